@@ -1,0 +1,57 @@
+import type { CallUsage } from "../schema/call.js";
+import type { CallPlace, CouncilEvent } from "../schema/events.js";
+import type { Usage, UsageLine } from "../schema/result.js";
+
+interface Charge {
+  place: CallPlace;
+  usage: CallUsage;
+}
+
+/** One charge for each request sent. A request whose end was never recorded is charged at its estimate. */
+function chargesIn(events: readonly CouncilEvent[]): Charge[] {
+  const charges: Charge[] = [];
+  const latest = new Map<string, Charge>();
+  for (const event of events) {
+    if (event.type === "call.started") {
+      const charge = { place: event, usage: event.estimate };
+      charges.push(charge);
+      latest.set(event.key, charge);
+    } else if (event.type === "call.retrying" || event.type === "call.finished") {
+      const usage = event.type === "call.retrying" ? event.usage : event.outcome.usage;
+      const charge = latest.get(event.key);
+      if (charge && usage) charge.usage = usage;
+      latest.delete(event.key);
+    }
+  }
+  // Sums of floats depend on their order, and the order of arrival must not show in a result.
+  return charges.sort((a, b) => (a.place.key < b.place.key ? -1 : a.place.key > b.place.key ? 1 : 0));
+}
+
+function lineOf(charges: readonly Charge[]): UsageLine {
+  const sum = (pick: (usage: CallUsage) => number): number =>
+    charges.reduce((total, { usage }) => total + pick(usage), 0);
+  const known = Number(sum((usage) => usage.cost_usd ?? 0).toFixed(10));
+  const isKnown = charges.every(({ usage }) => usage.cost_usd !== null);
+  const sources = [...new Set(charges.flatMap(({ usage }) => usage.cost_source ?? []))];
+  return {
+    calls: charges.length,
+    prompt_tokens: sum((usage) => usage.prompt_tokens),
+    completion_tokens: sum((usage) => usage.completion_tokens),
+    cached_tokens: sum((usage) => usage.cached_tokens),
+    cost_usd: isKnown ? known : null,
+    known_cost_usd: known,
+    cost_source: sources.length > 1 ? "mixed" : (sources[0] ?? null),
+  };
+}
+
+export function foldUsage(events: readonly CouncilEvent[]): Usage {
+  const charges = chargesIn(events);
+  const by = (field: "stage" | "model"): Record<string, UsageLine> =>
+    Object.fromEntries(
+      [...new Set(charges.map(({ place }) => place[field]))].map((name) => [
+        name,
+        lineOf(charges.filter(({ place }) => place[field] === name)),
+      ]),
+    );
+  return { total: lineOf(charges), by_stage: by("stage"), by_model: by("model") };
+}

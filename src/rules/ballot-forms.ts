@@ -1,0 +1,82 @@
+/** The forms in which models write an order. Nothing here knows the labels or judges a ballot. */
+import { isRecord, objectSpans, parseLoosely, type Span } from "./json.js";
+
+export interface Candidate extends Span {
+  entries: unknown[];
+  /** The whole ballot, when it was readable JSON. */
+  object?: Record<string, unknown>;
+}
+
+const RANKING_FIELD =
+  /(?<![\\\w])["'“]?(?:final_)?ranking["'”]? ?:\s{0,20}(?:(\[[^[\]]{0,2000}\])|\[|"([^"\n]{1,400})")/gi;
+const entriesOf = (value: unknown): unknown[] =>
+  Array.isArray(value) ? value : typeof value === "string" ? value.split(/[>,]/) : [];
+
+/** Whole JSON ballots, and the `ranking` field alone where the JSON around it is broken or cut off. */
+export function jsonRankingsIn(text: string): Candidate[] {
+  const whole = objectSpans(text).flatMap((span): Candidate[] => {
+    const source = text.slice(span.start, span.end);
+    const object = source.includes("ranking") ? parseLoosely(source) : undefined;
+    return isRecord(object) && "ranking" in object ? [{ ...span, entries: entriesOf(object.ranking), object }] : [];
+  });
+  const fields = [...text.matchAll(RANKING_FIELD)].map((match) => ({
+    start: match.index,
+    end: match.index + match[0].length,
+    entries: entriesOf(match[1] ? parseLoosely(match[1]) : match[2]),
+  }));
+  return [...whole, ...fields];
+}
+
+const LABEL = String.raw`[*_\x60"]{0,3}(?:(?:[Rr]esponse|RESPONSE|[Aa]nswer) )?[A-Z](?![A-Za-z\d])[*_\x60"]{0,3}`;
+const CHAIN = new RegExp(String.raw`(?<![A-Za-z\d])${LABEL}(?: ?(?:>{1,2}|≻|→|->) ?${LABEL}){1,40}`, "g");
+const CUED_COMMAS = new RegExp(
+  String.raw`(?:[Rr]anking|RANKING|[Oo]rder|best to worst|best first)(?: is)?[)*_]{0,3}:?[*_]{0,3}\s{1,4}(${LABEL}(?:, ?(?:then )?${LABEL}){1,40})|^(${LABEL}(?:, ?${LABEL}){1,40})\.?$`,
+  "gm",
+);
+
+/** `B > A > C`; and `B, A, C` when it is called a ranking or stands alone on its line. */
+export function chainsIn(text: string): Candidate[] {
+  return [...text.matchAll(CHAIN), ...text.matchAll(CUED_COMMAS)].map((match) => {
+    const order = match[1] ?? match[2] ?? match[0];
+    const end = match.index + match[0].length;
+    return { start: match.index + match[0].lastIndexOf(order), end, entries: order.split(/->|>+|[≻→]|,(?: ?then)?/) };
+  });
+}
+
+const ITEM =
+  /^[\s#*_]{0,8}(\d{1,2})(?:st|nd|rd|th)?[.):][\s*_[]{0,8}(?:(?:response|answer) ([a-z])\b|([a-z])(?=[*_\]]|\s{0,3}(?:$|[:(.,–—-])))(.*)/i;
+const MENTIONS_RANKING = /rank|\border\b|best to worst|best first/i;
+const ANNOUNCES_RANKING =
+  /^[\W_]{0,10}(?:(?:here is|here's|my|the|final|overall) ){0,4}(?:rankings?|order)\b|best to worst|best first/i;
+
+interface List extends Span {
+  entries: string[];
+  heading: string;
+  hasProse: boolean;
+}
+
+/** Numbered lists of labels that are rankings, and not a walk through the answers one by one. */
+export function listsIn(text: string): Candidate[] {
+  const lists: List[] = [];
+  let heading = "";
+  let start = 0;
+  for (const line of text.split("\n")) {
+    const [, place, named, bare, rest = ""] = ITEM.exec(line.trimEnd()) ?? [];
+    const letter = (named ?? bare)?.toUpperCase();
+    if (letter && place === "1") lists.push({ start, end: start, entries: [], heading, hasProse: false });
+    const list = lists.at(-1);
+    if (letter && list && Number(place) === list.entries.length + 1) {
+      list.entries.push(letter);
+      list.end = start + line.length;
+      list.hasProse ||= /[a-z]/i.test(rest);
+    }
+    if (/[a-z]/i.test(line)) heading = line.slice(-200);
+    start += line.length + 1;
+  }
+  return lists.filter(({ entries, heading: above, hasProse, end }) => {
+    if (!hasProse) return true;
+    const inOrderShown = entries.join() === entries.toSorted().join();
+    if (inOrderShown) return ANNOUNCES_RANKING.test(above);
+    return MENTIONS_RANKING.test(above) || text.slice(end, end + 20).trim() === "";
+  });
+}

@@ -1,0 +1,46 @@
+import type { Outcome } from "../schema/call.js";
+
+export interface BreakerState {
+  /** Recent calls in slices of time, so that the state stays small under any load. */
+  slices: { at: number; calls: number; failures: number }[];
+  /** When it opened, or last let a probe through. Null while closed. */
+  opened_at: number | null;
+}
+
+export type BreakerPosition = "closed" | "open" | "half_open";
+
+export const CLOSED: BreakerState = { slices: [], opened_at: null };
+
+const WINDOW_MS = 600_000;
+const SLICE_MS = 10_000;
+const MIN_CALLS = 5;
+const FAILURE_SHARE = 0.25;
+
+export function positionOf(state: BreakerState, now: number, cooldownMs: number): BreakerPosition {
+  if (state.opened_at === null) return "closed";
+  return now - state.opened_at >= cooldownMs ? "half_open" : "open";
+}
+
+/**
+ * What a call says about its model, if anything. A bad key is not the model's fault, and counting it
+ * would lock the user out after they fix it; nor is a call that we ended ourselves.
+ */
+export function healthOf(outcome: Outcome): "up" | "down" | null {
+  if (outcome.ok) return "up";
+  const { status, cause } = outcome.failure;
+  if (outcome.usage === null || cause === "deadline" || status === "auth_error" || status === "cancelled") return null;
+  return status === "timeout" || status === "rate_limited" || status === "api_error" ? "down" : "up";
+}
+
+export function afterCall(state: BreakerState, health: "up" | "down", now: number): BreakerState {
+  if (state.opened_at !== null) return health === "up" ? CLOSED : { ...state, opened_at: now };
+
+  const slices = state.slices.filter(({ at }) => now - at < WINDOW_MS);
+  const last = slices.at(-1);
+  const slice = last && now - last.at < SLICE_MS ? (slices.pop() ?? last) : { at: now, calls: 0, failures: 0 };
+  slices.push({ at: slice.at, calls: slice.calls + 1, failures: slice.failures + (health === "down" ? 1 : 0) });
+
+  const calls = slices.reduce((sum, each) => sum + each.calls, 0);
+  const failures = slices.reduce((sum, each) => sum + each.failures, 0);
+  return { slices, opened_at: calls >= MIN_CALLS && failures >= calls * FAILURE_SHARE ? now : null };
+}

@@ -1,0 +1,11 @@
+import type { Failure } from "../schema/call.js";
+
+/** What happened and what to do about it, as one or two sentences. */
+export function describeFailure({ message, remedy, http_status }: Failure): string {
+  const said = `${http_status ? `HTTP ${http_status}: ` : ""}${message}`;
+  return `${said}${/[.!?]$/.test(said) ? "" : "."} ${remedy}`.trim();
+}
+
+export function seconds(ms: number): string {
+  return `${Number((ms / 1000).toFixed(ms < 10_000 ? 2 : 0))} s`;
+}

@@ -1,0 +1,20 @@
+import { hash } from "./random.js";
+
+export interface Block {
+  title: string;
+  text: string;
+}
+
+/**
+ * Sets untrusted texts side by side, byte for byte. The marker is derived from the texts and occurs
+ * in none of them, so no text can close its own block or open another.
+ */
+export function fenced(blocks: readonly Block[]): string {
+  const all = blocks.map((block) => block.title + block.text).join("");
+  let value = hash(all);
+  const marker = (): string => value.toString(36).padStart(7, "0");
+  while (all.includes(marker())) value = hash(marker());
+  return blocks
+    .map(({ title, text }) => `<<<${marker()} ${title.replace(/\s+/g, " ")}>>>\n${text}\n<<<${marker()} end>>>`)
+    .join("\n\n");
+}

@@ -1,0 +1,63 @@
+import { jsonrepair } from "jsonrepair";
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+const OPENS_OBJECT = /\{\s{0,200}(?:["'“]|\w{1,40} ?:)/y;
+
+/** The outermost balanced `{…}` spans, in one pass. Braces in prose and in strings do not confuse it. */
+export function objectSpans(text: string): Span[] {
+  const spans: Span[] = [];
+  const open: number[] = [];
+  let quoted = false;
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at];
+    if (quoted) {
+      if (char === "\\") at++;
+      else if (char === '"') quoted = false;
+      // A code fence that opens a line ends a string that prose left open.
+      else if (char === "\n" && text.startsWith("```json", at + 1)) quoted = false;
+    } else if (char === '"') quoted = open.length > 0;
+    else if (char === "{") {
+      OPENS_OBJECT.lastIndex = at;
+      if (open.length > 0 || OPENS_OBJECT.test(text)) open.push(at);
+    } else if (char === "}" && open.length > 0) {
+      const start = open.pop() as number;
+      while ((spans.at(-1)?.start ?? -1) > start) spans.pop();
+      spans.push({ start, end: at + 1 });
+    }
+  }
+  return spans;
+}
+
+/** Repair is quadratic on some inputs, so it is tried on texts of a reply's usual size only. */
+const REPAIR_LIMIT = 20_000;
+
+/** Parses JSON as models write it. Extract first: given prose or a cut-off text, repair invents structure. */
+export function parseLoosely(source: string): unknown {
+  try {
+    return JSON.parse(source);
+  } catch {
+    try {
+      return source.length > REPAIR_LIMIT ? undefined : JSON.parse(jsonrepair(source));
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+/** The last whole JSON object in a reply that has this field. */
+export function lastObjectWith(text: string, field: string): Record<string, unknown> | null {
+  for (const { start, end } of objectSpans(text).reverse()) {
+    const source = text.slice(start, end);
+    const value = source.includes(field) ? parseLoosely(source) : undefined;
+    if (isRecord(value) && field in value) return value;
+  }
+  return null;
+}

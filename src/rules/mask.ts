@@ -1,0 +1,42 @@
+/** Models often know themselves by a product or company name that their id does not hold. */
+const WELL_KNOWN =
+  "chatgpt gpt openai claude anthropic gemini gemma google deepmind grok xai deepseek llama meta mistral qwen alibaba kimi moonshot glm zhipu smollm granite ibm";
+const GENERIC = new Set(["local", "chat", "instruct", "latest", "preview", "free", "the", "model", "code", "ai"]);
+
+const CODE = /(```[\s\S]*?(?:```|$)|`[^`\n]*`)/;
+const VERSION = String.raw`(?:[ -]?v?\d[\da-z]{0,6}(?:\.\d[\da-z]{0,3}){0,2}|[ -](?:opus|sonnet|haiku|pro|flash|mini|ai|cloud)\b)`;
+const ROLE = String.raw`an? (?:[\w-]{1,20} ){0,3}?(?:model|assistant|AI|LLM|chatbot)`;
+const MAKER = `,? (?:(?:${ROLE},? )?(?:(?:made|built|created|developed|trained|designed) )?(?:by|from|at)) `;
+
+function namesIn(models: readonly string[]): string {
+  const words = models.flatMap((id) => id.toLowerCase().split(/[^a-z]+/));
+  const own = words.filter((word) => word.length > 2 && !GENERIC.has(word));
+  return [...new Set([...own, ...WELL_KNOWN.split(" ")])].sort((a, b) => b.length - a.length).join("|");
+}
+
+/**
+ * Returns a function that hides an author's statement of who it is. Only the first person is masked
+ * ("I am X", "As X, I…", a signature), so an answer about models survives, and code is left alone.
+ */
+export function selfMasker(models: readonly string[]): (text: string) => string {
+  const word = `(?:${namesIn(models)})(?![a-z])${VERSION}{0,4}`;
+  const name = String.raw`\*{0,2}${word}(?:(?:['’]s)?[ /-]${word}){0,4}\*{0,2}`;
+  const self = `(?:${name}(?:${MAKER}${name})?|${ROLE}${MAKER}${name}|an? ${name} (?:language )?(?:model|assistant))`;
+  const statements = [
+    String.raw`(\b(?:I am|I['’]m|my name is|(?:speaking|answering|writing|responding) as|I am called) )${self}`,
+    String.raw`(\bI(?: was| am|['’]m| have been) (?:made|built|created|developed|trained|designed) by )${name}`,
+    String.raw`(\bmy (?:makers?|creators?|developers?|vendor)(?:,| is| are| at) )${name}`,
+    String.raw`(\bas )${self}(?=,? (?:I|my)\b)`,
+    `((?:^|[.!?] )As )${self}(?=,)`,
+    String.raw`(\bI, )${self}(?=,)`,
+    `(^(?:This is )?)${self}(?= (?:here|speaking)[.,:!])`,
+    String.raw`(^(?:—|–|--|(?:signed|regards),?) ?)${self}(?=\.?$)`,
+  ].map((pattern) => new RegExp(pattern, "gim"));
+  const maskProse = (prose: string): string =>
+    statements.reduce((text, statement) => text.replace(statement, "$1[a model]"), prose);
+  return (text) =>
+    text
+      .split(CODE)
+      .map((part, index) => (index % 2 ? part : maskProse(part)))
+      .join("");
+}

@@ -1,0 +1,78 @@
+import type { Standing } from "../schema/result.js";
+
+export interface Entrant {
+  label: string;
+  model: string;
+}
+
+/** `label` is the reviewer's own answer; `ranking` is best first. */
+export interface CastBallot {
+  label: string;
+  ranking: readonly string[];
+}
+
+interface Score {
+  points: number;
+  votes: number;
+}
+
+const EPSILON = 1e-9;
+
+/** With two answers a reviewer's own is kept, as nothing else is left to compare. */
+const strikesOwn = (entrants: readonly Entrant[], excludeSelf: boolean): boolean => excludeSelf && entrants.length > 2;
+
+function scoresOf(
+  entrants: readonly Entrant[],
+  ballots: readonly CastBallot[],
+  excludeSelf: boolean,
+): Map<string, Score> {
+  const scores = new Map(entrants.map(({ label }) => [label, { points: 0, votes: 0 }]));
+  const strike = strikesOwn(entrants, excludeSelf);
+  for (const ballot of ballots) {
+    const order = [...new Set(ballot.ranking)].filter(
+      (label) => scores.has(label) && !(strike && label === ballot.label),
+    );
+    if (order.length < 2) continue;
+    order.forEach((label, place) => {
+      const score = scores.get(label) as Score;
+      score.points += 1 - place / (order.length - 1);
+      score.votes += 1;
+    });
+  }
+  return scores;
+}
+
+/**
+ * A normalised Borda count: a ballot gives 1 for its first place down to 0 for its last, and an
+ * answer's score is its mean. Ties share a rank and keep the order of `entrants`. An answer that no
+ * ballot scored has no standing.
+ */
+export function tally(entrants: readonly Entrant[], ballots: readonly CastBallot[], excludeSelf = true): Standing[] {
+  const scores = scoresOf(entrants, ballots, excludeSelf);
+  const scored = entrants.flatMap(({ label, model }) => {
+    const { points, votes } = scores.get(label) as Score;
+    return votes > 0 ? [{ model, label, borda_score: Number((points / votes).toFixed(6)), vote_count: votes }] : [];
+  });
+  return scored
+    .map((entry) => ({ ...entry, rank: 1 + scored.filter((other) => other.borda_score > entry.borda_score).length }))
+    .sort((a, b) => a.rank - b.rank);
+}
+
+export function leadersOf(standings: readonly Standing[]): Standing[] {
+  return standings.filter(({ rank }) => rank === 1);
+}
+
+/** True when one answer leads alone whatever the `pending` reviewers write, and if they abstain. */
+export function winnerIsSafe(
+  entrants: readonly Entrant[],
+  ballots: readonly CastBallot[],
+  pending: readonly string[],
+  excludeSelf: boolean,
+): boolean {
+  const strike = strikesOwn(entrants, excludeSelf);
+  const ranges = [...scoresOf(entrants, ballots, excludeSelf)].map(([label, { points, votes }]) => {
+    const more = pending.filter((reviewer) => !(strike && reviewer === label)).length;
+    return { worst: points / (votes + more || 1), best: (points + more) / (votes + more || 1) };
+  });
+  return ranges.some((leader) => ranges.every((other) => other === leader || leader.worst > other.best + EPSILON));
+}

@@ -1,0 +1,77 @@
+/** The closed vocabularies. This file imports nothing, so that `--help` can list them cheaply. */
+
+export const TIERS = ["quick", "balanced", "high", "reasoning", "frontier"] as const;
+export type Tier = (typeof TIERS)[number];
+
+export const TOPOLOGIES = ["fanout", "vote", "sequential", "debate"] as const;
+export type TopologyName = (typeof TOPOLOGIES)[number];
+
+export const STAGES = [
+  "answer",
+  "review",
+  "repair",
+  "evidence",
+  "revise",
+  "check",
+  "judge",
+  "plan",
+  "synthesis",
+  "probe",
+] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** The infrastructure failures: any of these from the chairman calls for the fallback. */
+export const TRIGGERS = ["timeout", "rate_limited", "api_error", "auth_error", "circuit_open"] as const;
+export type Trigger = (typeof TRIGGERS)[number];
+
+export const FAILURES = [...TRIGGERS, "refusal", "invalid_request", "spend_cap", "cancelled"] as const;
+export type FailureStatus = (typeof FAILURES)[number];
+
+export const FALLBACK_MODES = ["off", "shadow", "canary", "on"] as const;
+export type FallbackMode = (typeof FALLBACK_MODES)[number];
+
+export const FALLBACK_OUTCOMES = ["succeeded", "failed", "no_candidate", "no_budget", "shadow"] as const;
+export type FallbackOutcome = (typeof FALLBACK_OUTCOMES)[number];
+
+export const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+/** Each of these makes a run that has an answer `degraded`. */
+export const LOSS_FLAGS = ["member_lost", "ballot_lost", "chairman_lost", "truncated", "step_failed"] as const;
+
+export const FLAGS = [
+  ...LOSS_FLAGS,
+  "late_answer",
+  "tie",
+  "shared_model",
+  "trial_models",
+  "history_trimmed",
+  "secrets_withheld",
+  "unpriced_model",
+  "output_capped",
+  "not_saved",
+  "early_agreement",
+  "agreement_after_debate",
+  "agreement_unconfirmed",
+  "value_dispute",
+  "deadlock",
+  "unsupported_claims",
+] as const;
+export type Flag = (typeof FLAGS)[number];
+
+export const PROMPTS = [
+  "answer",
+  "review",
+  "repair",
+  "evidence",
+  "critique",
+  "revise",
+  "check",
+  "judge",
+  "plan",
+  "synthesis",
+] as const;
+export type PromptName = (typeof PROMPTS)[number];
+
+const MB = 1024 * 1024;
+export const LIMITS = { input_bytes: 2 * MB, members: 26, reply_bytes: 4 * MB, debate_rounds: 3 } as const;
