@@ -1,0 +1,117 @@
+import type {
+  APICallError,
+  LanguageModelV3,
+  LanguageModelV3Message,
+  LanguageModelV3StreamPart,
+  LanguageModelV3Usage,
+  SharedV3ProviderOptions,
+} from "@ai-sdk/provider";
+import { isRecord } from "../rules/json.js";
+import type { Failure, Message } from "../schema/call.js";
+import { brokenStream, classifyFault, classifyThrown, type Origin, refusal } from "./classify.js";
+import { readFault } from "./fault.js";
+import type { Ending, Model, ModelRequest } from "./model.js";
+import { Rejection } from "./transport.js";
+
+/** An AI SDK language model of specification v3 or v4, known by its shape. */
+export interface LanguageModel {
+  readonly specificationVersion: string;
+  readonly provider: string;
+  readonly modelId: string;
+  doStream(options: never): PromiseLike<unknown>;
+}
+
+export function isLanguageModel(value: unknown): value is LanguageModel {
+  return isRecord(value) && typeof value.doStream === "function" && typeof value.modelId === "string";
+}
+
+/** What one wire format needs beyond the common call options. */
+export interface Dialect {
+  options?(request: ModelRequest): SharedV3ProviderOptions;
+  /** Put on a message that ends a prefix worth caching. */
+  cacheMark?: SharedV3ProviderOptions;
+}
+
+type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
+
+export function aiSdkModel(model: LanguageModel, origin: Origin, dialect: Dialect = {}): Model {
+  return {
+    async send(request) {
+      let failure: Failure | undefined;
+      let finish: Finish | undefined;
+      try {
+        const { stream } = await (model as LanguageModelV3).doStream({
+          prompt: request.messages.map((message) => toSdkMessage(message, dialect)),
+          maxOutputTokens: request.max_tokens,
+          providerOptions: dialect.options?.(request),
+          headers: { "X-Council-Stage": request.stage },
+          abortSignal: request.signal,
+          // The SDK's own parts drop some errors, and the fields that tell others apart.
+          includeRawChunks: true,
+        });
+        for await (const part of stream) {
+          if (request.signal.aborted) break;
+          if (part.type === "text-delta") request.onDelta("text", part.delta);
+          else if (part.type === "reasoning-delta") request.onDelta("reasoning", part.delta);
+          else if (part.type === "raw") failure ??= failureInChunk(part.rawValue, origin);
+          else if (part.type === "error") failure ??= failureOf(part.error, origin);
+          else if (part.type === "finish") finish = part;
+        }
+      } catch (error) {
+        return failure ? { failure } : endingOfThrown(error, origin);
+      }
+      return { ...(failure ? { failure } : finishOf(finish, origin)), ...(finish && usageOf(finish.usage)) };
+    },
+  };
+}
+
+export function endingOfThrown(error: unknown, origin: Origin): Ending {
+  const failure = failureOf(error, origin);
+  return { failure, unbilled: failure.http_status !== undefined || failure.message.startsWith("cannot reach") };
+}
+
+function toSdkMessage({ role, content, cache }: Message, { cacheMark }: Dialect): LanguageModelV3Message {
+  const providerOptions = cache ? cacheMark : undefined;
+  return role === "system"
+    ? { role, content, providerOptions }
+    : { role, content: [{ type: "text", text: content, providerOptions }] };
+}
+
+function failureInChunk(chunk: unknown, origin: Origin): Failure | undefined {
+  if (!isRecord(chunk)) return undefined;
+  const error = chunk.error ?? (Array.isArray(chunk.choices) ? chunk.choices[0]?.error : undefined);
+  return error ? classifyFault(readFault(undefined, { error }), origin) : undefined;
+}
+
+function failureOf(error: unknown, origin: Origin): Failure {
+  if (error instanceof Rejection) return classifyFault(error.fault, origin);
+  // An error part may be the provider's plain object.
+  if (!(error instanceof Error)) return classifyFault(readFault(undefined, { error }), origin);
+  const { statusCode = 0, responseBody, responseHeaders } = error as Partial<APICallError>;
+  // A socket that is reset mid-stream throws with status 200.
+  if (statusCode < 400) return classifyThrown(error, origin);
+  return classifyFault(readFault(statusCode, responseBody || error.message, new Headers(responseHeaders)), origin);
+}
+
+/** Only a known reason is success: some providers end a cut stream without a word. */
+function finishOf(finish: Finish | undefined, origin: Origin): Ending {
+  const { unified, raw } = finish?.finishReason ?? {};
+  if (unified === "length" || raw === "pause_turn") return { finish: "length" };
+  if (unified === "stop" || raw === "eos") return { finish: "stop" };
+  if (unified === "content-filter") return { failure: refusal(raw) };
+  return {
+    failure: brokenStream(raw ? `the reply ended with "${raw}"` : "the reply ended before it was finished", origin),
+  };
+}
+
+function usageOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): Pick<Ending, "tokens" | "cost_usd"> {
+  const cost_usd = typeof raw?.cost === "number" && raw.cost >= 0 ? raw.cost : undefined;
+  if (!inputTokens?.total && !outputTokens?.total) return { cost_usd };
+  const tokens = {
+    prompt_tokens: inputTokens.total ?? 0,
+    completion_tokens: outputTokens.total ?? 0,
+    cached_tokens: inputTokens.cacheRead ?? 0,
+    cache_write_tokens: inputTokens.cacheWrite || undefined,
+  };
+  return { tokens, cost_usd };
+}

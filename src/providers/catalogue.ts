@@ -1,0 +1,46 @@
+import type { Failure } from "../schema/call.js";
+import { endingOfThrown } from "./ai-sdk.js";
+import type { Endpoint } from "./endpoint.js";
+import { type Fetch, fetchOk } from "./transport.js";
+
+/** The ids that an endpoint serves; `null` for a kind of endpoint that keeps no list. */
+export type Catalogue = { ids: string[] } | { failure: Failure } | null;
+
+interface Listing {
+  data?: { id: string }[];
+  models?: { name: string }[];
+}
+
+const TIMEOUT_MS = 5000;
+
+/** Costs nothing. OpenRouter lists its models to anyone, so its key is checked on another route. */
+export async function catalogueOf(endpoint: Endpoint, fetch: Fetch): Promise<Catalogue> {
+  const { type, base_url, api_key = "" } = endpoint;
+  if (type === "command" || type === "local") return null;
+  const auth: Record<string, string> =
+    type === "anthropic"
+      ? { "x-api-key": api_key, "anthropic-version": "2023-06-01" }
+      : type === "google"
+        ? { "x-goog-api-key": api_key }
+        : api_key
+          ? { Authorization: `Bearer ${api_key}` }
+          : {};
+  const get = async (path: string): Promise<Listing> => {
+    const init = { headers: { ...auth, ...endpoint.headers }, signal: AbortSignal.timeout(TIMEOUT_MS) };
+    return (await fetchOk(fetch, base_url + path, init)).json();
+  };
+  const paths: Record<string, string> = {
+    ollama: "/api/tags",
+    anthropic: "/models?limit=1000",
+    google: "/models?pageSize=1000",
+  };
+  const failureOf = (error: unknown): Failure => (endingOfThrown(error, endpoint) as { failure: Failure }).failure;
+  try {
+    const keyFailure = type === "openrouter" && api_key ? await get("/key").then(() => null, failureOf) : null;
+    if (keyFailure?.status === "auth_error") return { failure: keyFailure };
+    const { data, models } = await get(paths[type] ?? "/models");
+    return { ids: data?.map(({ id }) => id) ?? models?.map(({ name }) => name.replace(/^models\//, "")) ?? [] };
+  } catch (error) {
+    return { failure: failureOf(error) };
+  }
+}

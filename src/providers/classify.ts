@@ -1,0 +1,141 @@
+/** Every provider failure is classified here, once. The body is read before the status is trusted. */
+import type { Failure } from "../schema/call.js";
+import { messageOf } from "../schema/errors.js";
+import type { Endpoint } from "./endpoint.js";
+import type { Fault } from "./fault.js";
+
+/** As much of an endpoint as a remedy needs to name. */
+export type Origin = Pick<Endpoint, "name"> & Partial<Pick<Endpoint, "type" | "key_source">>;
+
+type Kind =
+  "credit" | "key" | "forbidden" | "rate" | "model" | "overflow" | "request" | "refusal" | "timeout" | "server";
+
+/** The first that matches decides. Each is tried on the body's codes and its message together. */
+const SIGNS: readonly [Kind, RegExp][] = [
+  [
+    "credit",
+    /insufficient_quota|credit_balance|credit balance|spend_limit|usage_limit_exceeded|token_limit_exceeded|API usage limits|openrouter_(key_limit|workspace_budget|guardrail_budget)/i,
+  ],
+  ["key", /API_KEY_INVALID|invalid_api_key|\bauthentication(_error)?\b(?! [a-z])/],
+  ["forbidden", /organization_on_hold|FAILED_PRECONDITION|region_restricted|permission_error/],
+  [
+    "overflow",
+    /context_length_exceeded|string_too_long|exceed_context_size|maximum context length|exceeds the (context window|maximum number of tokens|available context)|prompt is too long|(greater|longer) than the context length|context size has been exceeded/i,
+  ],
+  ["model", /model_not_found|no_endpoints|model_deprecated|is not a valid model/],
+];
+const REFUSED = /content_policy_violation|content_filter|\brefusal\b|moderation|guardrail/i;
+
+function kindOf({ status, codes, message, retry_after_ms }: Fault): Kind {
+  const all = `${codes} ${message}`;
+  // Concurrent calls have reserved the budget: it is a 402, but it passes.
+  if (codes.includes("openrouter_in_flight_budget")) return "rate";
+  if (/PerDay|Daily/.test(codes)) return "credit";
+  const sign = SIGNS.find(([, pattern]) => pattern.test(all));
+  if (sign) return sign[0];
+  if (REFUSED.test(status === 403 ? all : codes)) return "refusal";
+  if (status === undefined) {
+    if (/rate_limit|RESOURCE_EXHAUSTED/.test(codes)) return "rate";
+    return /invalid_request/.test(codes) ? "request" : /timeout/.test(codes) ? "timeout" : "server";
+  }
+  if (status === 402) return retry_after_ms === undefined ? "credit" : "rate";
+  if (status === 408 || status === 504 || status === 524) return "timeout";
+  const byStatus: Record<number, Kind> = { 401: "key", 403: "forbidden", 404: "model", 413: "overflow", 429: "rate" };
+  return byStatus[status] ?? (status >= 400 && status < 500 ? "request" : "server");
+}
+
+export function classifyFault(fault: Fault, origin: Origin): Failure {
+  const kind = kindOf(fault);
+  const { status = 500 } = fault;
+  const passing = kind === "rate" || ((kind === "server" || kind === "timeout") && status >= 500 && status !== 501);
+  return {
+    ...verdictOn(kind, origin),
+    message: fault.message,
+    http_status: fault.status,
+    retryable: passing && fault.retryable !== false,
+    retry_after_ms: fault.retry_after_ms,
+  };
+}
+
+function verdictOn(kind: Kind, { name, type, key_source }: Origin): Pick<Failure, "status" | "cause" | "remedy"> {
+  switch (kind) {
+    case "credit":
+      return {
+        status: "auth_error",
+        cause: "credit",
+        remedy: `Add credit to the ${name} account or raise its limit; waiting will not help.`,
+      };
+    case "key":
+      return {
+        status: "auth_error",
+        remedy: key_source ? `Check the ${name} key, from ${key_source}.` : `Give ${name} a valid key.`,
+      };
+    case "forbidden":
+      return { status: "auth_error", remedy: `Check that the ${name} account may use this model, from this region.` };
+    case "rate":
+      return { status: "rate_limited", remedy: `Try again later, or lower gateways.providers.${name}.concurrency.` };
+    case "model":
+      return {
+        status: "api_error",
+        cause: "model",
+        remedy: `Check the model's id${type === "ollama" ? " or `ollama pull` it" : ""}; \`llm-council doctor\` suggests the nearest that ${name} lists.`,
+      };
+    case "overflow":
+      return { status: "invalid_request", remedy: "Shorten the input, or use a model with a longer context." };
+    case "request":
+      return {
+        status: "invalid_request",
+        remedy: "Check this seat's max_tokens and reasoning_effort against what the model accepts.",
+      };
+    case "refusal":
+      return { status: "refusal", remedy: REPHRASE };
+    case "timeout":
+      return { status: "timeout", remedy: `${name} gave up on the model. Try again, or use a quicker one.` };
+    case "server":
+      return { status: "api_error", remedy: `The fault is on ${name}'s side. Try again later.` };
+  }
+}
+
+const REPHRASE = "Rephrase the question, or seat another model.";
+
+export function refusal(reason: string | undefined): Failure {
+  return {
+    status: "refusal",
+    message: `the model declined to answer (${reason ?? "content filter"})`,
+    remedy: REPHRASE,
+  };
+}
+
+export function brokenStream(message: string, { name }: Origin): Failure {
+  return {
+    status: "api_error",
+    message,
+    remedy: `Try again; if it recurs, check ${name}'s status and your network.`,
+    retryable: true,
+  };
+}
+
+/** For an exception with no provider's body: a connection that was refused, reset or timed out. */
+export function classifyThrown(error: unknown, origin: Origin): Failure {
+  const chain: unknown[] = [];
+  for (let link = error; link && chain.length < 6; link = (link as Error).cause) chain.push(link);
+  const codes = chain.map((link) => (link as NodeJS.ErrnoException).code ?? "").join(" ");
+  const said = messageOf(chain.findLast((link) => messageOf(link)) ?? error).slice(0, 300);
+
+  if (/TIMEOUT|ETIMEDOUT/.test(codes)) {
+    return {
+      status: "timeout",
+      message: said,
+      remedy: `Check that ${origin.name} is reachable, and any proxy's own time limit.`,
+    };
+  }
+  if (/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CERT|SSL|TLS/.test(codes) || /proxy|bad port/i.test(said)) {
+    const start = origin.type === "ollama" ? "Start it with `ollama serve`" : "Check that it is running";
+    return {
+      status: "api_error",
+      message: `cannot reach ${origin.name} (${said})`,
+      remedy: `${start}, and check its base_url and your network.`,
+    };
+  }
+  return brokenStream(`the reply broke off (${said})`, origin);
+}

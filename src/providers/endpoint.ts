@@ -1,0 +1,37 @@
+export const ENDPOINT_TYPES = [
+  "openrouter",
+  "openai",
+  "anthropic",
+  "google",
+  "openai_compatible",
+  "ollama",
+  "command",
+  "local",
+] as const;
+export type EndpointType = (typeof ENDPOINT_TYPES)[number];
+
+/** A gateway with its settings resolved. It holds the key, so it is never stored or printed. */
+export interface Endpoint {
+  name: string;
+  type: EndpointType;
+  /** For `local`, the model hub. */
+  base_url: string;
+  api_key?: string;
+  /** Where the key came from, in words. */
+  key_source?: string;
+  /** The variable to set, when this endpoint needs a key and has none. */
+  missing_key?: string;
+  /** Why it may not be used until the user trusts the file that defined it. */
+  untrusted?: string;
+  headers: Record<string, string>;
+  concurrency: number;
+  context_tokens: number;
+  /** For `command`: the program with its arguments, and its whole environment. */
+  command?: { argv: string[]; env: Record<string, string> };
+  /** For `local`: where downloads are kept, and what a model's relative path is relative to. */
+  folders?: { cache: string; working: string };
+}
+
+export function isLoopback(url: string): boolean {
+  return URL.canParse(url) && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname);
+}

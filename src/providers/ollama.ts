@@ -1,0 +1,72 @@
+/** Ollama's native API. Its OpenAI-compatible one cannot set the context size, and cuts a long prompt silently. */
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { estimatePromptTokens } from "../rules/tokens.js";
+import { endingOfThrown } from "./ai-sdk.js";
+import { brokenStream, classifyFault } from "./classify.js";
+import type { Endpoint } from "./endpoint.js";
+import { readFault } from "./fault.js";
+import type { Ending, Model, ModelRequest } from "./model.js";
+import { type Fetch, fetchOk } from "./transport.js";
+
+interface Line {
+  error?: unknown;
+  message?: { content?: string; thinking?: string };
+  done?: boolean;
+  done_reason?: string;
+  prompt_eval_count?: number;
+  eval_count?: number;
+}
+
+export const isOllamaCloud = (id: string): boolean => /[:-]cloud$/.test(id);
+
+export function ollamaModel(endpoint: Endpoint, id: string, fetch: Fetch): Model {
+  const exchange = async (request: ModelRequest): Promise<Ending> => {
+    const response = await fetchOk(fetch, `${endpoint.base_url}/api/chat`, {
+      method: "POST",
+      headers: {
+        "Content-Type": "application/json",
+        "X-Council-Stage": request.stage,
+        ...(endpoint.api_key && { Authorization: `Bearer ${endpoint.api_key}` }),
+        ...endpoint.headers,
+      },
+      body: JSON.stringify(bodyOf(id, request)),
+      signal: request.signal,
+    });
+    let last: Line = {};
+    // Read to the end even after `done`, so that the connection can be used again.
+    for await (const text of createInterface({ input: Readable.from(response.body ?? []) })) {
+      if (!text.trim() || last.done || last.error) continue;
+      last = JSON.parse(text) as Line;
+      if (last.message?.thinking) request.onDelta("reasoning", last.message.thinking);
+      if (last.message?.content) request.onDelta("text", last.message.content);
+    }
+    if (last.error) return { failure: classifyFault(readFault(undefined, last), endpoint) };
+    if (!last.done) return { failure: brokenStream("the reply ended before it was finished", endpoint) };
+    return {
+      finish: last.done_reason === "length" ? "length" : "stop",
+      tokens: { prompt_tokens: last.prompt_eval_count ?? 0, completion_tokens: last.eval_count ?? 0, cached_tokens: 0 },
+    };
+  };
+  return { send: (request) => exchange(request).catch((error) => endingOfThrown(error, endpoint)) };
+}
+
+const SMALLEST_CONTEXT = 8192;
+const ROOM_FOR_A_REPLY = 4096;
+
+function bodyOf(id: string, { messages, max_tokens, reasoning_effort, context_tokens, shape }: ModelRequest): object {
+  // Powers of two, because Ollama reloads the model whenever the size changes.
+  const needed = estimatePromptTokens(messages) + (max_tokens ?? ROOM_FOR_A_REPLY);
+  const num_ctx = Math.min(context_tokens, Math.max(SMALLEST_CONTEXT, 2 ** Math.ceil(Math.log2(needed))));
+  const think = { none: false, minimal: "low", low: "low", medium: "medium", high: "high", xhigh: "high", max: "high" };
+  return {
+    model: id,
+    messages: messages.map(({ role, content }) => ({ role, content })),
+    stream: true,
+    truncate: false,
+    shift: false,
+    think: reasoning_effort && think[reasoning_effort],
+    format: isOllamaCloud(id) ? undefined : shape?.schema,
+    options: { num_ctx, num_predict: max_tokens },
+  };
+}

@@ -1,0 +1,41 @@
+import type { Tokens } from "../schema/call.js";
+
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cached_input?: number;
+}
+
+/** Dollars for these tokens. */
+export type Tariff = (tokens: Tokens) => number;
+
+export const FREE: Tariff = () => 0;
+
+export function tariffOf({ input, output, cached_input = input }: Price): Tariff {
+  return ({ prompt_tokens, cached_tokens, completion_tokens }) =>
+    ((prompt_tokens - cached_tokens) * input + cached_tokens * cached_input + completion_tokens * output) / 1e6;
+}
+
+/** The published price, from the catalogue that ships in `@pydantic/genai-prices`; null for an unknown model. */
+export async function publishedTariff(provider: string, id: string): Promise<Tariff | null> {
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  // OpenRouter charges its vendors' prices, and the catalogue learns of a vendor's new model first.
+  const listings = [[provider, id], ...(provider === "openrouter" ? [id.split("/")] : [])];
+  for (const [providerId, model = ""] of listings) {
+    const found = calcPrice({}, model, { providerId });
+    if (!found) continue;
+    const only = { provider: { ...found.provider, models: [found.model] } };
+    return (tokens) => {
+      const cache_read_tokens = Math.min(tokens.cached_tokens, tokens.prompt_tokens);
+      const usage = {
+        input_tokens: tokens.prompt_tokens,
+        output_tokens: tokens.completion_tokens,
+        cache_read_tokens,
+        cache_write_tokens: Math.min(tokens.cache_write_tokens ?? 0, tokens.prompt_tokens - cache_read_tokens),
+      };
+      return (calcPrice(usage, model, only) ?? calcPrice(usage, model, { providerId }) ?? found).total_price;
+    };
+  }
+  return null;
+}

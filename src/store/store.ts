@@ -1,0 +1,61 @@
+import type { BreakerState } from "../rules/breaker.js";
+import type { ChairmanDecision, StoredEvent } from "../schema/events.js";
+import type { RunStatus, RunSummary } from "../schema/result.js";
+
+/** The right to write one run's journal. One process has it at a time. */
+export interface Hold {
+  /** Aborts with `"lost"` when another process takes the run, or `"cancel"` when one asks it to stop. */
+  readonly signal: AbortSignal;
+  /** False, with nothing written, once the hold is lost. Appending `run.finished` gives the hold up. */
+  append(event: StoredEvent): Promise<boolean>;
+  /** Leaves the run as it stands, for a resume. */
+  release(): Promise<void>;
+}
+
+export interface RunQuery {
+  limit?: number;
+  /** Only runs older than this one, for paging. */
+  before?: string;
+  /** Only runs whose question holds this text, in any letter case. */
+  search?: string;
+  status?: RunStatus;
+}
+
+export interface RunPage {
+  /** Newest first. */
+  runs: RunSummary[];
+  /** The ids of runs on this page that cannot be read. They are left as they are. */
+  damaged: string[];
+  /** The `before` of the next page, if there may be one. */
+  next: string | null;
+}
+
+/** Breakers outlive runs; with a store they outlive the process too. */
+export interface BreakerStore {
+  breaker(model: string): Promise<BreakerState>;
+  /** Applies `change` atomically. It may be called more than once. */
+  updateBreaker(model: string, change: (state: BreakerState) => BreakerState): Promise<void>;
+}
+
+export interface DecisionLog {
+  append(decision: ChairmanDecision): Promise<void>;
+  read(): AsyncIterable<ChairmanDecision>;
+}
+
+export interface Store extends BreakerStore {
+  /** Stores a new run's first events and holds it. An id that exists is a `conflict`. */
+  create(events: readonly StoredEvent[]): Promise<Hold>;
+  /** The same, but the run is left `queued` for whoever takes it. */
+  enqueue(events: readonly StoredEvent[]): Promise<void>;
+  /** Null when the run has ended, or when a live process holds it or it was cancelled, unless forced. */
+  take(runId: string, options: { force: boolean }): Promise<Hold | null>;
+  /** Asks the run's holder, present or next, to cancel it. */
+  requestCancel(runId: string): Promise<void>;
+  /** The run that an id, a unique prefix or `last` names. */
+  find(reference: string): Promise<RunSummary>;
+  events(runId: string, afterSeq?: number): Promise<StoredEvent[]>;
+  list(query?: RunQuery): Promise<RunPage>;
+  delete(runId: string): Promise<void>;
+  readonly decisions: DecisionLog;
+  close(): Promise<void>;
+}
