@@ -1,0 +1,42 @@
+import { estimateTokens } from "../rules/tokens.js";
+import { CouncilError } from "../schema/errors.js";
+import { LIMITS } from "../schema/names.js";
+import type { Brief, Notice, Plan } from "../schema/plan.js";
+import type { RunRequest, Turn } from "../schema/request.js";
+import { tooLarge } from "./text-file.js";
+
+function textsOf({ question, system = "", attachments, evidence }: Brief): string[] {
+  return [question, system, ...[...attachments, ...evidence].map(({ content }) => content)];
+}
+
+/** Refuses an empty question, and input past the limit. */
+export function briefOf(question: string, request: RunRequest): Brief {
+  if (typeof question !== "string" || !question.trim())
+    throw new CouncilError("invalid_request", "The question is empty. Give the council something to answer.");
+  const { attachments = [], evidence = [], history = [], system } = request;
+  const brief = { question, attachments, evidence, history, system };
+  const texts = [...textsOf(brief), ...history.map(({ content }) => content)];
+  if (texts.reduce((bytes, text) => bytes + Buffer.byteLength(text), 0) > LIMITS.input_bytes)
+    throw tooLarge("The input");
+  return brief;
+}
+
+/**
+ * Drops the oldest turns until the input fills at most half of the smallest context, which leaves
+ * room for the answers under review. Every seat gets the same history.
+ */
+export function fitHistory(brief: Brief, plan: Plan): { history: Turn[]; notices: Notice[] } {
+  const { history } = brief;
+  if (history.length === 0) return { history, notices: [] };
+  const smallest = [...plan.members, plan.chairman].reduce((a, b) => (b.context_tokens < a.context_tokens ? b : a));
+  let room = smallest.context_tokens / 2 - textsOf(brief).reduce((tokens, text) => tokens + estimateTokens(text), 0);
+  let from = history.length;
+  for (; from > 0; from--) {
+    room -= estimateTokens((history[from - 1] as Turn).content);
+    if (room < 0) break;
+  }
+  if (from === 0) return { history, notices: [] };
+  while (history[from]?.role === "assistant") from++;
+  const text = `The oldest ${from} of ${history.length} earlier messages were left out, to fit the context of ${smallest.model}.`;
+  return { history: history.slice(from), notices: [{ flag: "history_trimmed", text }] };
+}

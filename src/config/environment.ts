@@ -1,0 +1,89 @@
+import { parse } from "dotenv";
+import { didYouMean } from "../rules/nearest.js";
+import { TIERS } from "../schema/names.js";
+import { type Layer, overlay, validate } from "./validate.js";
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+const PREFIX = "LLM_COUNCIL_";
+
+/** Each variable, after the prefix, and the setting that it overrides. */
+export const ENV_SETTINGS: Readonly<Record<string, string>> = {
+  MODELS: "council.models",
+  ...Object.fromEntries(TIERS.map((tier) => [`MODELS_${tier.toUpperCase()}`, `tiers.pools.${tier}.models`])),
+  DEFAULT_TIER: "tiers.default",
+  CHAIRMAN: "council.chairman",
+  CHAIRMAN_DISABLED: "council.chairman_disabled",
+  CHAIRMAN_FALLBACK: "council.chairman_fallback_mode",
+  CHAIRMAN_FALLBACK_CANARY_PCT: "council.chairman_fallback_canary_pct",
+  CHAIRMAN_FALLBACK_EXTEND: "council.chairman_fallback_extend",
+  CHAIRMAN_FALLBACK_MIN_BUDGET: "council.chairman_fallback_min_budget",
+  CHAIRMAN_FALLBACK_MIN_BUDGET_CEILING: "council.chairman_fallback_min_budget_ceiling",
+  EXCLUDE_SELF_VOTES: "council.exclude_self_votes",
+  MAX_REVIEWERS: "council.max_reviewers",
+  TIMEOUT_MULTIPLIER: "timeouts.multiplier",
+  DEFAULT_GATEWAY: "gateways.default",
+  OLLAMA_BASE_URL: "gateways.providers.ollama.base_url",
+  STRUCTURED_FINDINGS: "gate.structured_findings",
+  API_TOKEN: "server.api_token",
+  DATABASE_URL: "store.database_url",
+};
+
+/** These say where the settings and the state are, so they are not settings themselves. */
+export const ENV_LOCATIONS: readonly string[] = ["CONFIG", "HOME"];
+
+export interface Variable {
+  value: string;
+  /** `NAME`, or `file:line: NAME` when it came from a `.env`. */
+  origin: string;
+  fromDotenv: boolean;
+}
+
+/** The process's variables over those of a `.env`. An empty value counts as not set. */
+export class Environment {
+  readonly #variables = new Map<string, Variable>();
+  readonly #warnings: string[] = [];
+
+  constructor(env: Env, dotenv: { path: string; content: string } | null) {
+    const lines = dotenv?.content.split(/\r\n?|\n/) ?? [];
+    const parsed = parse(dotenv?.content ?? "");
+    for (const [name, value] of Object.entries(parsed)) {
+      const line = 1 + lines.findLastIndex((text) => /^\s*(?:export\s+)?([\w.-]+)/.exec(text)?.[1] === name);
+      this.#set(name.toUpperCase(), { value, origin: `${dotenv?.path}:${line}: ${name}`, fromDotenv: true });
+    }
+    lines.forEach((text, index) => {
+      const name = /^\s*(?:\w+\s+|\$env:)?["']?(LLM_COUNCIL_\w+|\w+_API_KEY)\b/i.exec(text)?.[1];
+      if (name && !(name in parsed))
+        this.#warnings.push(`${dotenv?.path}:${index + 1} is ignored. Write it as ${name}=value.`);
+    });
+    for (const [name, value = ""] of Object.entries(env)) this.#set(name, { value, origin: name, fromDotenv: false });
+  }
+
+  #set(name: string, variable: Variable): void {
+    if (variable.value.trim()) this.#variables.set(name, { ...variable, value: variable.value.trim() });
+  }
+
+  get(name: string): Variable | undefined {
+    return this.#variables.get(name) ?? this.#variables.get(name.toUpperCase());
+  }
+
+  /** The settings that the `LLM_COUNCIL_` variables make. */
+  layer(): Layer {
+    const known = [...Object.keys(ENV_SETTINGS), ...ENV_LOCATIONS].map((name) => PREFIX + name);
+    const layer: Layer = { data: {}, warnings: [...this.#warnings] };
+    for (const [name, { value, origin }] of this.#variables) {
+      if (!name.startsWith(PREFIX)) continue;
+      const path = ENV_SETTINGS[name.slice(PREFIX.length)];
+      if (path) {
+        const raw = path.split(".").reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
+        layer.data = overlay(layer.data, validate(raw, () => origin).data);
+      } else if (!known.includes(name)) {
+        const suggestion = didYouMean(name.slice(PREFIX.length), [...Object.keys(ENV_SETTINGS), ...ENV_LOCATIONS]);
+        layer.warnings.push(
+          `${origin} is not a setting, and is ignored.${suggestion.replace("mean ", `mean ${PREFIX}`)}`,
+        );
+      }
+    }
+    return layer;
+  }
+}

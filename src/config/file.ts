@@ -1,0 +1,94 @@
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { isRecord } from "../rules/json.js";
+import { CouncilError, messageOf } from "../schema/errors.js";
+import type { Environment } from "./environment.js";
+import { SECTION_NAMES } from "./schema.js";
+import { type Layer, type Path, validate } from "./validate.js";
+import { normalKey } from "./values.js";
+
+/** A `${VAR}` that was expanded, and where. */
+export interface Expansion {
+  path: string[];
+  variable: string;
+  /** It was the whole value, and not spliced into other text. */
+  isWhole: boolean;
+}
+
+export interface FileLayer extends Layer {
+  expansions: Expansion[];
+}
+
+const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
+
+export function parseSettingsFile(name: string, content: string, environment: Environment): FileLayer {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(content.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false, merge: true });
+  const refuse = (offset: number, problem: string): never => {
+    const remedy =
+      "Write `key: value`, indent with spaces, begin a comment with #, and quote text that holds `: ` or `{`.";
+    throw new CouncilError(
+      "invalid_settings",
+      `${name}:${lineCounter.linePos(offset).line}: this is not valid YAML (${problem}). ${remedy}`,
+    );
+  };
+  const [error] = document.errors;
+  if (error) refuse(error.pos[0], error.message);
+
+  let raw: unknown;
+  try {
+    raw = document.toJS();
+  } catch (cause) {
+    refuse(0, messageOf(cause));
+  }
+  return readSettings(raw, environment, (path) => {
+    const offset = Math.max(offsetOf(document.contents, path), offsetOf(document.contents, ["council", ...path]));
+    return `${name}:${lineCounter.linePos(offset).line}: ${path.join(".") || "the file"}`;
+  });
+}
+
+/** Settings in the file's shape, from a file or from the library's caller. */
+export function readSettings(raw: unknown, environment: Environment, locate: (path: Path) => string): FileLayer {
+  const expansions: Expansion[] = [];
+  const expand = (value: unknown, path: string[]): unknown => {
+    if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, String(index)]));
+    if (isRecord(value))
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, [...path, key])]));
+    if (typeof value !== "string") return value;
+    return value.replace(VARIABLE, (written, variable: string, otherwise?: string) => {
+      expansions.push({ path: path.map(normalKey), variable, isWhole: written === value });
+      const found = environment.get(variable)?.value ?? otherwise;
+      // A missing key matters only to a run that uses its gateway, and is reported there.
+      if (found !== undefined || normalKey(path.at(-1) ?? "") === "api_key") return found ?? "";
+      throw new CouncilError(
+        "invalid_settings",
+        `${locate(path)}: ${variable} is not set. Set it, or give a default as \${${variable}:-value}.`,
+      );
+    });
+  };
+  return { ...validate(expand(unwrapped(raw), []), locate), expansions };
+}
+
+/** The sections may all stand inside one `council:` key. */
+function unwrapped(raw: unknown): unknown {
+  const outerKey = isRecord(raw) ? Object.keys(raw).find((key) => normalKey(key) === "council") : undefined;
+  if (!isRecord(raw) || !outerKey || !isRecord(raw[outerKey])) return raw;
+  const { [outerKey]: outer, ...sections } = raw;
+  let council: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(outer as object)) {
+    if (normalKey(key) === "council" && (isRecord(value) || value === null)) council = { ...council, ...value };
+    else if (normalKey(key) !== "council" && SECTION_NAMES.includes(normalKey(key))) sections[key] = value;
+    else council[key] = value;
+  }
+  return { ...sections, council };
+}
+
+/** Where the deepest part of the path that exists is written. */
+function offsetOf(node: unknown, [step, ...rest]: Path): number {
+  if (isSeq(node)) {
+    const item = node.items[Number(step)];
+    return isNode(item) ? offsetOf(item, rest) || (item.range?.[0] ?? 0) : 0;
+  }
+  if (!isMap(node) || step === undefined) return 0;
+  const pair = node.items.find(({ key }) => isScalar(key) && normalKey(String(key.value)) === normalKey(String(step)));
+  return pair && isScalar(pair.key) ? offsetOf(pair.value, rest) || (pair.key.range?.[0] ?? 0) : 0;
+}

@@ -1,0 +1,122 @@
+/** Settings and a request, resolved into the one plan that a run obeys. */
+import { canonical } from "../rules/fallback.js";
+import { CouncilError } from "../schema/errors.js";
+import { LIMITS } from "../schema/names.js";
+import type { Member, Notice, Plan, StoppingRule } from "../schema/plan.js";
+import type { Calibration, RunRequest, SeatSpec } from "../schema/request.js";
+import { localPool, tierOf } from "./pools.js";
+import type { ModelObjects } from "./routing.js";
+import type { SettingsData } from "./schema.js";
+import { Seating } from "./seating.js";
+import type { Settings } from "./settings.js";
+import { poolWithSteps, stepsOf } from "./steps.js";
+
+export interface PlanInput {
+  request: RunRequest & { seed: number };
+  pool: readonly SeatSpec[];
+  objects?: ModelObjects;
+}
+
+export function resolvePlan(settings: Settings, { request, pool, objects = new Map() }: PlanInput): Plan {
+  const { council = {}, debate, sequential, prompts = {} } = settings.data;
+  const tier = tierOf(settings, request);
+  const topology = request.topology ?? council.topology ?? "fanout";
+  const stakes = request.stakes ?? council.stakes ?? "normal";
+  const on_partial = request.on_partial ?? "synthesise";
+  const specs = topology === "sequential" ? poolWithSteps(pool, sequential?.steps) : pool;
+
+  const seating = new Seating(settings, tier, specs, objects);
+  const members = seating.members(specs, request.seed);
+  const chairman = seating.chairman(request, members);
+  // Where members take turns, starting the review early only lengthens the queue.
+  const waits = tier === "reasoning" || tier === "frontier" || stakes === "high" || seating.takesTurns;
+  const judge =
+    debate?.judge && !request.local
+      ? seating.seat(debate.judge)
+      : council.chairman_disabled
+        ? (members[0] as Member)
+        : chairman;
+
+  return {
+    topology,
+    tier,
+    seed: request.seed,
+    members,
+    chairman,
+    stakes,
+    prompts,
+    chairman_disabled: topology === "vote" || (council.chairman_disabled ?? false),
+    blind_chairman: council.blind_chairman ?? false,
+    fallback: {
+      mode: council.chairman_fallback_mode ?? "shadow",
+      canary_pct: council.chairman_fallback_canary_pct ?? 10,
+      extend: council.chairman_fallback_extend ?? false,
+      min_budget_ms: (council.chairman_fallback_min_budget ?? 20) * 1000,
+      ceiling_ms: (council.chairman_fallback_min_budget_ceiling ?? 60) * 1000,
+      candidates: seating.candidates(request, members, chairman),
+    },
+    total_ms: seating.timeouts.total,
+    per_model_ms: seating.timeouts.per_model,
+    stragglers: on_partial === "synthesise" ? (council.stragglers ?? (waits ? "wait" : "overlap")) : "wait",
+    review: request.review ?? true,
+    exclude_self_votes: council.exclude_self_votes ?? true,
+    max_reviewers: council.max_reviewers ?? null,
+    max_usd: request.max_usd ?? council.max_usd ?? null,
+    on_partial,
+    verdict: request.verdict ?? "synthesis",
+    calibration: request.calibration ? fittedTo(members, request.calibration, topology) : null,
+    debate: { ...stoppingRule(debate), judge },
+    steps: topology === "sequential" ? stepsOf(members, seating, sequential?.steps) : [],
+    notices: noticesOn(members),
+  };
+}
+
+export function stoppingRule(debate: SettingsData["debate"] = {}): StoppingRule {
+  const { converged = [5, 1], not_converged = [3, 4] } = debate;
+  return {
+    max_rounds: debate.max_rounds ?? LIMITS.debate_rounds,
+    converged: { a: converged[0], b: converged[1] },
+    not_converged: { a: not_converged[0], b: not_converged[1] },
+    alpha: debate.alpha ?? 0.05,
+    beta: debate.beta ?? 0.05,
+    clamp: debate.clamp ?? 0.05,
+    lower_from_round: debate.lower_from_round ?? 2,
+  };
+}
+
+function fittedTo(members: readonly Member[], { weights, order }: Calibration, topology: string): Calibration {
+  if (topology !== "vote") {
+    throw new CouncilError(
+      "invalid_request",
+      `A calibration weighs a vote, but the topology is ${topology}. Add --topology vote.`,
+    );
+  }
+  const seated = members.map(({ name }) => name);
+  const sorted = (names: readonly string[]): string => names.toSorted().join("\n");
+  if (sorted(seated) !== sorted(Object.keys(weights)) || sorted(seated) !== sorted(order)) {
+    const message = `This calibration was fitted on ${order.join(", ")}, but the council is ${seated.join(", ")}. Seat those with --models, or fit another with \`llm-council eval --save\`.`;
+    throw new CouncilError("invalid_request", message);
+  }
+  return { version: 1, weights, order };
+}
+
+function noticesOn(members: readonly Member[]): Notice[] {
+  const ids = members.map(({ model }) => canonical(model));
+  const shared = [
+    ...new Set(members.filter((_, index) => ids.indexOf(ids[index] as string) !== index).map(({ model }) => model)),
+  ];
+  const isTrial = localPool("quick").models.some(({ model }) => ids.includes(canonical(model)));
+  const notices: Notice[] = [];
+  if (isTrial)
+    notices.push({
+      flag: "trial_models",
+      text: "Models this small show how a council works. They are not for real decisions.",
+    });
+  if (shared.length > 0) {
+    notices.push({
+      flag: "shared_model",
+      text: `${shared.join(", ")} holds more than one seat, so those seats are less independent than separate models.`,
+    });
+  }
+  return notices;
+}

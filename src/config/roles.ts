@@ -1,0 +1,32 @@
+import { canonical } from "../rules/fallback.js";
+import { TIERS } from "../schema/names.js";
+import type { SeatSpec } from "../schema/request.js";
+import { poolOf, SHIPPED_TIERS } from "./pools.js";
+import type { Settings } from "./settings.js";
+
+/** Where the settings give one model two roles. These are warnings, never refusals. */
+export function roleWarnings(settings: Settings): string[] {
+  const { council, tiers } = settings.data;
+  const tiersBy = new Map<string, string[]>();
+  for (const tier of TIERS) {
+    const pool = poolOf(settings, { tier }) ?? [];
+    const sits = ({ model }: SeatSpec): boolean => pool.some((member) => canonical(member.model) === canonical(model));
+    const own = tiers?.pools?.[tier];
+    const isUsersChoice = own?.chairman ?? council?.chairman ?? own?.models ?? council?.models;
+    const chairman = own?.chairman ?? council?.chairman ?? { model: SHIPPED_TIERS[tier].chairman };
+    const warnings = (council?.chairman_fallback ?? [])
+      .filter(sits)
+      .map(
+        ({ model }) => `The fallback chairman ${model} is also a member$TIERS, so outsiders will be tried before it.`,
+      );
+    if (isUsersChoice && sits(chairman) && !council?.chairman_disabled) {
+      warnings.unshift(
+        `The chairman ${chairman.model} is also a member$TIERS, so one timeout would cost a vote and the synthesis together. Choose a chairman from outside the pool.`,
+      );
+    }
+    for (const warning of warnings) tiersBy.set(warning, [...(tiersBy.get(warning) ?? []), tier]);
+  }
+  return [...tiersBy].map(([warning, where]) =>
+    warning.replace("$TIERS", where.length === TIERS.length ? "" : ` (tier ${where.join(", ")})`),
+  );
+}

@@ -1,0 +1,45 @@
+import type { LanguageModel } from "../providers/ai-sdk.js";
+import type { Endpoint } from "../providers/endpoint.js";
+import { SDK_ENDPOINT } from "../providers/gateways.js";
+import type { Settings } from "./settings.js";
+
+export interface Route {
+  endpoint: string;
+  remote_id: string;
+}
+
+/** Models that the library's caller passed as objects, by the id that each was given. */
+export type ModelObjects = ReadonlyMap<string, LanguageModel>;
+
+export function routeOf(id: string, { data, endpoints }: Settings, objects?: ModelObjects): Route {
+  const object = objects?.get(id);
+  if (object) return { endpoint: SDK_ENDPOINT + object.provider.split(".")[0], remote_id: object.modelId };
+
+  const [head = "", ...tail] = id.split("/");
+  const [prefix, rest] = [head.toLowerCase(), tail.join("/")];
+  const to = (name: string, remote: string): Route => ({
+    endpoint: name,
+    remote_id: inOwnTerms(remote, endpoints.get(name)),
+  });
+
+  // A vendor's name is a gateway's only once it is declared; until then it is part of an OpenRouter id.
+  const declared = Object.keys(data.gateways?.providers ?? {}).map((name) => name.trim().toLowerCase());
+  if (rest && [...declared, "ollama", "local", "openrouter"].includes(prefix)) {
+    // OpenRouter's own models, such as openrouter/auto, have it for their author.
+    return to(prefix, prefix === "openrouter" && tail.length === 1 ? id : rest);
+  }
+  if (!rest && endpoints.get(prefix)?.type === "command") return to(prefix, id);
+  const byDefault = data.gateways?.default?.toLowerCase();
+  if (byDefault) return to(byDefault, byDefault === prefix && rest ? rest : id);
+  return rest && endpoints.get(prefix)?.api_key ? to(prefix, rest) : to("openrouter", id);
+}
+
+/** OpenRouter writes `claude-haiku-4.5` where Anthropic writes `claude-haiku-4-5`. */
+function inOwnTerms(id: string, endpoint: Endpoint | undefined): string {
+  return endpoint?.type === "anthropic" && id.startsWith("claude-") ? id.replaceAll(".", "-") : id;
+}
+
+export function isCallable({ endpoint }: Route, { endpoints }: Settings): boolean {
+  const found = endpoints.get(endpoint);
+  return !found?.missing_key && !found?.untrusted;
+}

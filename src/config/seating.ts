@@ -1,0 +1,134 @@
+/** Turns the seats that the user wrote into seats that a run can call. */
+import { canonical } from "../rules/fallback.js";
+import { labelAt } from "../rules/labels.js";
+import { shuffled } from "../rules/random.js";
+import { CouncilError } from "../schema/errors.js";
+import { LIMITS, type Tier } from "../schema/names.js";
+import type { Candidate, Member, Seat } from "../schema/plan.js";
+import type { RunRequest, SeatSpec } from "../schema/request.js";
+import { localPool, SHIPPED_TIERS, servesShipped, specOf } from "./pools.js";
+import { isCallable, type ModelObjects, routeOf } from "./routing.js";
+import type { Settings } from "./settings.js";
+
+export interface Timeouts {
+  total: number;
+  per_model: number;
+  chairman: number;
+}
+
+/** Models on the user's own machine are this much slower than the hosted ones that the tiers are timed for. */
+const OWN_MACHINE_SLOWDOWN = 5;
+const AGGREGATOR_ORDER: readonly Tier[] = ["frontier", "reasoning", "high", "balanced", "quick"];
+
+export class Seating {
+  readonly timeouts: Timeouts;
+  /** Some endpoint cannot take all its members at once. */
+  readonly takesTurns: boolean;
+  readonly #settings: Settings;
+  readonly #tier: Tier;
+  readonly #objects: ModelObjects;
+
+  constructor(settings: Settings, tier: Tier, pool: readonly SeatSpec[], objects: ModelObjects) {
+    this.#settings = settings;
+    this.#tier = tier;
+    this.#objects = objects;
+
+    const endpoints = pool.flatMap(
+      ({ model }) => settings.endpoints.get(routeOf(model, settings, objects).endpoint) ?? [],
+    );
+    const turns = Math.max(
+      1,
+      ...endpoints.map((one) => Math.ceil(endpoints.filter((other) => other === one).length / one.concurrency)),
+    );
+    const slowdown = endpoints.some(({ type }) => type === "local" || type === "ollama") ? OWN_MACHINE_SLOWDOWN : 1;
+    const { multiplier = 1, [tier]: own } = settings.data.timeouts ?? {};
+    const per_model = own?.per_model ?? SHIPPED_TIERS[tier].per_model * slowdown;
+    this.takesTurns = turns > 1;
+    this.timeouts = {
+      total: (own?.total ?? SHIPPED_TIERS[tier].total * slowdown * turns) * multiplier,
+      per_model: per_model * multiplier,
+      chairman: (own?.chairman ?? per_model) * multiplier,
+    };
+  }
+
+  seat(
+    { model, name, timeout, context_tokens, ...rest }: SeatSpec,
+    role: "per_model" | "chairman" = "per_model",
+  ): Seat {
+    const route = routeOf(model, this.#settings, this.#objects);
+    return {
+      name: name ?? model,
+      model,
+      ...route,
+      ...rest,
+      timeout_ms: timeout ? timeout * (this.#settings.data.timeouts?.multiplier ?? 1) : this.timeouts[role],
+      timeout_setting: timeout ? "this seat's timeout" : `timeouts.${this.#tier}.${role}`,
+      context_tokens: context_tokens ?? this.#settings.endpoints.get(route.endpoint)?.context_tokens ?? 128_000,
+    };
+  }
+
+  /** In pool order, each with its own name and a label dealt from the seed. */
+  members(pool: readonly SeatSpec[], seed: number): Member[] {
+    if (pool.length > LIMITS.members) {
+      throw new CouncilError(
+        "too_large",
+        `A council seats at most ${LIMITS.members} members, and this one has ${pool.length}. Remove some.`,
+      );
+    }
+    const places = shuffled([...pool.keys()], seed);
+    const taken = new Set<string>();
+    return pool.map((spec, index) => {
+      if (spec.name && taken.has(spec.name))
+        throw new CouncilError("invalid_request", `Two seats are named "${spec.name}". Give each its own name.`);
+      let name = spec.name ?? spec.model;
+      for (let copy = 2; taken.has(name); copy++) name = `${spec.model} #${copy}`;
+      taken.add(name);
+      return { ...this.seat({ ...spec, name }), label: labelAt(places.indexOf(index)) };
+    });
+  }
+
+  /** A shipped chairman chairs only where the run already sends its question; otherwise the first member does. */
+  chairman(request: RunRequest, members: readonly Member[]): Seat {
+    const { tiers, council } = this.#settings.data;
+    const local = request.models ? undefined : localPool(this.#tier).chairman;
+    const named =
+      request.chairman ?? (request.local ? local : (tiers?.pools?.[this.#tier]?.chairman ?? council?.chairman));
+    if (named) return this.seat(specOf(named), "chairman");
+
+    const shipped = this.seat({ model: SHIPPED_TIERS[this.#tier].chairman }, "chairman");
+    if (this.#isInUse(shipped, members)) return shipped;
+    const { model, context_tokens, max_tokens, reasoning_effort } = members[0] as Member;
+    return this.seat({ model, context_tokens, max_tokens, reasoning_effort }, "chairman");
+  }
+
+  /** Everyone who might stand in for the chairman. `--local` promises that nothing leaves the machine, so it seats only members. */
+  candidates(request: RunRequest, members: readonly Member[], chairman: Seat): Candidate[] {
+    const { tiers, council } = this.#settings.data;
+    const chosen = (seat: Seat): Candidate =>
+      isCallable(seat, this.#settings) ? { seat } : { seat, barred: "no_credential" };
+    const aggregator = (tier: Tier): Candidate => {
+      const own = tiers?.pools?.[tier]?.aggregator_model;
+      const candidate = chosen(this.seat(own ?? { model: SHIPPED_TIERS[tier].aggregator_model }));
+      return own || this.#isInUse(candidate.seat, [...members, chairman])
+        ? candidate
+        : { ...candidate, barred: "unused_endpoint" };
+    };
+    const outsiders = [
+      ...(council?.chairman_fallback ?? []).map((spec) => chosen(this.seat(spec))),
+      ...AGGREGATOR_ORDER.slice(AGGREGATOR_ORDER.indexOf(this.#tier)).map(aggregator),
+    ];
+    // A member's instructions are for its answers, not for the chair.
+    const seated = members.map(({ label: _label, instructions: _instructions, ...seat }) =>
+      chosen({ ...seat, name: seat.model }),
+    );
+    return [...(request.local ? [] : outsiders), ...seated];
+  }
+
+  #isInUse(shipped: Seat, seats: readonly Seat[]): boolean {
+    const isSeated = seats.some(({ model }) => canonical(model) === canonical(shipped.model));
+    return (
+      isSeated ||
+      (servesShipped(shipped.model, this.#settings) && seats.some(({ endpoint }) => endpoint === shipped.endpoint))
+    );
+  }
+}

@@ -1,0 +1,145 @@
+/** File and environment, merged and checked. Nothing outside `config/` reads the environment. */
+import { dirname, join, resolve } from "node:path";
+import { type Endpoint, isLoopback } from "../providers/endpoint.js";
+import type { Proxies } from "../providers/transport.js";
+import { didYouMean } from "../rules/nearest.js";
+import { CouncilError } from "../schema/errors.js";
+import { distrustOf, distrustOfSection, refuseSmuggling, type Suspects } from "./distrust.js";
+import { endpointsOf, programOf, type Surroundings } from "./endpoints.js";
+import { type FileLayer, parseSettingsFile, readSettings } from "./file.js";
+import type { SettingsData } from "./schema.js";
+import { findSources, type Reading, type SourceOptions, type Sources } from "./sources.js";
+import { overlay } from "./validate.js";
+import { KEY_VARIABLES } from "./vendors.js";
+
+export interface SettingsOptions extends SourceOptions {
+  /** Settings in the file's shape, used in place of any file. */
+  settings?: Record<string, unknown>;
+}
+
+export interface EvidenceServer {
+  name: string;
+  tool: string;
+  argument: string;
+  transport: NonNullable<Endpoint["command"]> | { url: string; headers: Record<string, string> };
+}
+
+export interface Settings {
+  data: SettingsData;
+  /** The settings file in use. */
+  file: string | null;
+  cwd: string;
+  stateFolder: string;
+  endpoints: ReadonlyMap<string, Endpoint>;
+  evidenceServers: EvidenceServer[];
+  /** Why each of these may not be used until the file that sets it is trusted. Check before use. */
+  untrusted: { evidence?: string; webhooks?: string; database?: string };
+  secrets: string[];
+  proxies: Proxies;
+  warnings: string[];
+}
+
+/** Anything shorter is a placeholder such as `none`, and hiding it would garble answers. */
+const SHORTEST_SECRET = 8;
+
+export function loadSettings(options: SettingsOptions & Reading = {}): Settings {
+  const sources = findSources(options.settings ? { ...options, config: false } : options);
+  const { env, environment, file, dotenv, cwd } = sources;
+  const layer: FileLayer = file
+    ? parseSettingsFile(file.path, file.content, environment)
+    : readSettings(options.settings, environment, (path) => ["settings", ...path].join("."));
+  const variables = environment.layer();
+  const data = overlay(layer.data, variables.data);
+
+  const folders = { user: sources.userHome, working: cwd, settings: file ? dirname(file.path) : cwd };
+  const around: Surroundings = { environment, env, expansions: layer.expansions, folders };
+  const pathIfUntrusted = (source: Sources["file"]): string | null => (source && !source.trusted ? source.path : null);
+  const suspects: Suspects = { file: pathIfUntrusted(file), dotenv: pathIfUntrusted(dotenv), layer, environment };
+  const endpoints = endpointsOf(data, around);
+  for (const endpoint of endpoints.values()) endpoint.untrusted = distrustOf(endpoint, suspects);
+  refuseSmuggling(suspects, endpoints.values());
+
+  const fallback = data.gateways?.default?.toLowerCase();
+  if (fallback && !endpoints.has(fallback)) {
+    const names = [...endpoints.keys()];
+    const message = `gateways.default is "${fallback}", which is not one of ${names.join(", ")}.${didYouMean(fallback, names)} Declare it under gateways.providers.`;
+    throw new CouncilError("invalid_settings", file ? `${file.path}: ${message}` : message);
+  }
+
+  return {
+    data,
+    cwd,
+    endpoints,
+    file: file?.path ?? null,
+    stateFolder: stateFolderOf(sources),
+    evidenceServers: evidenceServersOf(data, around),
+    untrusted: untrustedSections(data, suspects),
+    secrets: secretsOf(data, endpoints, sources),
+    // Never from a `.env`: a checkout must not reroute the user's traffic.
+    proxies: {
+      httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? "",
+      httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? "",
+      noProxy: env.no_proxy ?? env.NO_PROXY ?? "",
+    },
+    warnings: [...layer.warnings, ...variables.warnings],
+  };
+}
+
+function stateFolderOf({ environment, file, cwd, userHome, userFolder }: Sources): string {
+  const named = environment.get("LLM_COUNCIL_HOME")?.value;
+  if (named)
+    return resolve(
+      cwd,
+      named.replace(/^~(?=$|\/)/, () => userHome),
+    );
+  return join(file && dirname(file.path) !== userFolder ? dirname(file.path) : userHome, ".council");
+}
+
+function evidenceServersOf(data: SettingsData, around: Surroundings): EvidenceServer[] {
+  return Object.entries(data.evidence?.servers ?? {}).map(
+    ([name, { command, env, url, headers = {}, tool, argument }]) => {
+      const transport = command ? programOf(command, env, around) : url && URL.canParse(url) ? { url, headers } : null;
+      if (!transport)
+        throw new CouncilError(
+          "invalid_settings",
+          `evidence.servers.${name} needs a command, or a url such as http://127.0.0.1:8000/mcp.`,
+        );
+      return { name, tool, argument: argument ?? "query", transport };
+    },
+  );
+}
+
+function untrustedSections(data: SettingsData, suspects: Suspects): Settings["untrusted"] {
+  const inFile = suspects.layer.data;
+  const reachesOut = (urls: (string | undefined)[]): boolean => urls.some((url) => !isLoopback(url ?? ""));
+  const servers = Object.values(data.evidence?.servers ?? {}).map(({ command, url }) => (command ? undefined : url));
+  const webhooks = (data.server?.webhooks ?? []).map(({ url }) => url);
+  const database = data.store?.database_url;
+  // A Postgres address can name its real host in a parameter.
+  const isRemote = database !== undefined && (reachesOut([database]) || /[?&]host/i.test(database));
+  return {
+    evidence: reachesOut(servers)
+      ? distrustOfSection("evidence.servers", true, "would run or call an evidence server", suspects)
+      : undefined,
+    webhooks: reachesOut(webhooks)
+      ? distrustOfSection("server.webhooks", true, "would send results to a webhook", suspects)
+      : undefined,
+    database: isRemote
+      ? distrustOfSection("store", Boolean(inFile.store), "would store runs on another machine", suspects)
+      : undefined,
+  };
+}
+
+function secretsOf(data: SettingsData, endpoints: ReadonlyMap<string, Endpoint>, { environment }: Sources): string[] {
+  const inHeaders = (headers: Record<string, string>): string[] =>
+    Object.entries(headers).flatMap(([name, value]) =>
+      /key|token|auth|secret/i.test(name) ? value.replace(/^Bearer /i, "") : [],
+    );
+  const all = [
+    ...KEY_VARIABLES.map((name) => environment.get(name)?.value),
+    ...[...endpoints.values()].flatMap(({ api_key, headers }) => [api_key, ...inHeaders(headers)]),
+    ...(data.server?.webhooks ?? []).map(({ secret }) => secret),
+    data.server?.api_token,
+  ];
+  return [...new Set(all.filter((secret): secret is string => (secret?.length ?? 0) >= SHORTEST_SECRET))];
+}

@@ -1,0 +1,79 @@
+/** Finds the settings file and the `.env`, and tells whether each is trusted. */
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { CouncilError } from "../schema/errors.js";
+import { untrusted } from "./distrust.js";
+import { type Env, Environment } from "./environment.js";
+import { readTextFile } from "./text-file.js";
+import { isTrusted, type SourceFile } from "./trust.js";
+
+export const SETTINGS_FILE = "llm_council.yaml";
+
+export interface SourceOptions {
+  /** A settings file to use in place of the one that would be found; `false` reads no file and no `.env`. */
+  config?: string | false;
+  /** In place of `process.env`. */
+  env?: Env;
+  cwd?: string;
+}
+
+export interface Reading {
+  /** Only the environment and a `.env`. */
+  ignoreFile?: boolean;
+  /** An untrusted `.env` that names a settings file is followed, not refused, so that both can be trusted. */
+  toReview?: boolean;
+}
+
+export interface Source extends SourceFile {
+  trusted: boolean;
+}
+
+export interface Sources {
+  env: Env;
+  environment: Environment;
+  cwd: string;
+  userHome: string;
+  /** `~/.config/llm-council`. */
+  userFolder: string;
+  file: Source | null;
+  dotenv: Source | null;
+}
+
+const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+function nearest(name: string, folder: string): string | null {
+  if (isFile(join(folder, name))) return join(folder, name);
+  return dirname(folder) === folder ? null : nearest(name, dirname(folder));
+}
+
+export function findSources({ ignoreFile, toReview, ...options }: SourceOptions & Reading): Sources {
+  const env = options.env ?? process.env;
+  const cwd = resolve(options.cwd ?? ".");
+  const userHome = env.HOME || env.USERPROFILE || homedir();
+  const userFolder = join(env.XDG_CONFIG_HOME || join(userHome, ".config"), "llm-council");
+  const places = { env, cwd, userHome, userFolder };
+  if (options.config === false) return { ...places, environment: new Environment(env, null), file: null, dotenv: null };
+
+  const read = (path: string, vouchedFor: boolean): Source => {
+    const file = { path, content: readTextFile(path) };
+    return { ...file, trusted: vouchedFor || isTrusted(userFolder, file) };
+  };
+  const found = nearest(SETTINGS_FILE, cwd);
+  const dotenvPath = [cwd, ...(found ? [dirname(found)] : [])].map((folder) => join(folder, ".env")).find(isFile);
+  const dotenv = dotenvPath ? read(dotenvPath, false) : null;
+  const environment = new Environment(env, dotenv);
+
+  if (ignoreFile) return { ...places, environment, dotenv, file: null };
+
+  const variable = options.config ? undefined : environment.get("LLM_COUNCIL_CONFIG");
+  if (variable?.fromDotenv && dotenv && !dotenv.trusted && !toReview) {
+    throw new CouncilError("untrusted", untrusted(dotenv.path, "names a settings file in LLM_COUNCIL_CONFIG"));
+  }
+  const named = options.config || variable?.value;
+  const own = join(userFolder, SETTINGS_FILE);
+  const path = named ? resolve(cwd, named) : (found ?? (isFile(own) ? own : null));
+  // A file that a `.env` names is as much the checkout's as one that was found.
+  const vouchedFor = path === own || (Boolean(named) && !variable?.fromDotenv);
+  return { ...places, environment, dotenv, file: path ? read(path, vouchedFor) : null };
+}

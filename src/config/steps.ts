@@ -1,0 +1,47 @@
+import { CouncilError } from "../schema/errors.js";
+import type { Member, Step } from "../schema/plan.js";
+import type { SeatSpec } from "../schema/request.js";
+import type { StepSettings } from "./schema.js";
+import type { Seating } from "./seating.js";
+
+const DEFAULT_STEPS: readonly StepSettings[] = [{ role: "draft" }, { role: "critique" }, { role: "final" }];
+
+const isSame = (a: SeatSpec, b: SeatSpec): boolean => (a.name ?? a.model) === (b.name ?? b.model);
+
+/** The pool, and after it whoever else the steps name, so that all of them are members with labels. */
+export function poolWithSteps(pool: readonly SeatSpec[], steps: readonly StepSettings[] = DEFAULT_STEPS): SeatSpec[] {
+  const named = steps.flatMap(({ models = [] }) => models);
+  const usesPool = steps.some(({ role, models }) => role !== "final" && !models);
+  const own = usesPool ? pool : [];
+  return [
+    ...own,
+    ...named.filter((spec, index) => ![...own, ...named.slice(0, index)].some((other) => isSame(spec, other))),
+  ];
+}
+
+/**
+ * A step's models write in turn until one succeeds, or critique all at once. With none named, the
+ * members take those parts in pool order.
+ */
+export function stepsOf(
+  members: readonly Member[],
+  seating: Seating,
+  steps: readonly StepSettings[] = DEFAULT_STEPS,
+): Step[] {
+  return steps.map(({ role, models, instructions, gate }, index) => {
+    const refuse = (problem: string): never => {
+      throw new CouncilError("invalid_settings", `sequential.steps.${index}: ${problem}`);
+    };
+    if ((role === "draft") !== (index === 0))
+      refuse("the first step, and no other, has the role draft. A later rewrite is a revise step.");
+    if (role === "final" && index !== steps.length - 1) refuse("the final step comes last.");
+    if (role === "final" && models)
+      refuse("the chairman writes the final step. Set council.chairman in place of its models.");
+    if (gate && !gate.model && !gate.schema && !gate.function) refuse("a gate needs a model, a schema or a function.");
+    const seats =
+      role === "final"
+        ? []
+        : (models?.flatMap((spec) => members.find((member) => isSame(member, spec)) ?? []) ?? [...members]);
+    return { role, seats, instructions, gate: gate && { ...gate, model: gate.model && seating.seat(gate.model) } };
+  });
+}

@@ -1,0 +1,26 @@
+/** Which found files the user has vouched for. The record is in the user's own folder, out of a checkout's reach. */
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+export interface SourceFile {
+  path: string;
+  content: string;
+}
+
+/** One file for each trusted content at each place, so that processes need no lock and an edit withdraws the trust. */
+function recordOf(userFolder: string, { path, content }: SourceFile): string {
+  const digest = createHash("sha256")
+    .update(`${realpathSync(path)}\0${content}`)
+    .digest("hex");
+  return join(userFolder, "trusted", digest);
+}
+
+export function isTrusted(userFolder: string, file: SourceFile): boolean {
+  return existsSync(recordOf(userFolder, file));
+}
+
+export function trust(userFolder: string, file: SourceFile): void {
+  mkdirSync(join(userFolder, "trusted"), { recursive: true, mode: 0o700 });
+  writeFileSync(recordOf(userFolder, file), `${file.path}\n`);
+}

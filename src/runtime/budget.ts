@@ -1,0 +1,44 @@
+import { foldUsage } from "../fold/usage.js";
+import type { Line } from "../providers/gateways.js";
+import { estimateTokens } from "../rules/tokens.js";
+import type { StoredEvent } from "../schema/events.js";
+import type { Brief, Plan, Seat } from "../schema/plan.js";
+import { type Demand, READ_BACK, Spend, worstCost } from "./spend.js";
+
+export interface Budget {
+  spend: Spend;
+  /** The cap on a reply from a seat that sets none, since an unbounded reply has no worst case to reserve. */
+  outputCap: number;
+}
+
+export const OUTPUT_CAPS: readonly number[] = [8192, 4096, 2048, 1024, 512, 256];
+const INSTRUCTION_TOKENS = 600;
+
+/** Sets a run's spend cap up: the largest output cap that pays for every answer and the chairman. */
+export function budgetFor(
+  maxUsd: number,
+  { plan, brief, past }: { plan: Plan; brief: Brief; past: readonly StoredEvent[] },
+  lineOf: (seat: Seat) => Line,
+): Budget {
+  const input = estimateTokens(JSON.stringify(brief));
+  const demand = (seat: Seat, reading: number, cap: number): Demand => ({
+    tariff: lineOf(seat).tariff,
+    prompt_tokens: Math.ceil(input + reading),
+    output_tokens: seat.max_tokens ?? cap,
+  });
+  const hasChairman = !plan.chairman_disabled && plan.members.length > 1;
+  const fits = (cap: number): boolean => {
+    const answers = plan.members.map((member) => demand(member, 0, cap));
+    const written = answers.reduce((sum, answer) => sum + answer.output_tokens * READ_BACK, 0);
+    const calls = hasChairman ? [...answers, demand(plan.chairman, INSTRUCTION_TOKENS + written, cap)] : answers;
+    return calls.reduce((sum, call) => sum + worstCost(call), 0) <= maxUsd;
+  };
+  const outputCap = OUTPUT_CAPS.find(fits) ?? Math.min(...OUTPUT_CAPS);
+
+  const written = past.reduce(
+    (sum, event) => sum + (event.type === "call.finished" && event.outcome.ok ? estimateTokens(event.outcome.text) : 0),
+    0,
+  );
+  const chairman = hasChairman ? demand(plan.chairman, INSTRUCTION_TOKENS, outputCap) : null;
+  return { outputCap, spend: new Spend(maxUsd, chairman, { spent: foldUsage(past).total.known_cost_usd, written }) };
+}

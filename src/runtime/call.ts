@@ -1,0 +1,181 @@
+/** The one door to the models: replay, admit, attempt, retry, record, in that order. */
+import type PQueue from "p-queue";
+import type { Line } from "../providers/gateways.js";
+import { seconds } from "../rules/failure.js";
+import { estimatePromptTokens, estimateTokens } from "../rules/tokens.js";
+import type { Failure, Message, Outcome, Shape } from "../schema/call.js";
+import type { CallPlace } from "../schema/events.js";
+import type { Stage } from "../schema/names.js";
+import type { Seat } from "../schema/plan.js";
+import { attempt, priced } from "./attempt.js";
+import type { Breakers } from "./breakers.js";
+import type { Budget } from "./budget.js";
+import { type Clock, onAbort, sleep } from "./clock.js";
+import type { Journal } from "./journal.js";
+import { retryWait } from "./retry.js";
+import type { Demand } from "./spend.js";
+
+export interface CallSpec {
+  /** The call's place in the topology. On a resume, a finished call with this key is not made again. */
+  key: string;
+  stage: Stage;
+  seat: Seat;
+  messages: readonly Message[];
+  shape?: Shape;
+  /** The stage found this model's breaker open and can do without it, so the call is refused and recorded. */
+  breakerOpen?: boolean;
+  /** Ends the call early, when its reply is no longer needed. */
+  release?: AbortSignal;
+  /** Only an extended fallback may run past the run's deadline. */
+  pastDeadline?: boolean;
+}
+
+export interface CallContext {
+  runId: string;
+  journal: Journal;
+  clock: Clock;
+  cancel: AbortSignal;
+  breakers: Breakers;
+  budget: Budget | null;
+  /** Epoch milliseconds: when the run must end, and when the stages before the synthesis must. */
+  deadline: { run: number; stages: number; setting: string };
+  lineOf(seat: Seat): Line;
+  scrub(text: string): string;
+}
+
+export async function callModel(context: CallContext, spec: CallSpec): Promise<Outcome> {
+  const stored = context.journal.recall(spec.key);
+  if (stored?.type === "call.finished") return stored.outcome;
+
+  const place: CallPlace = { key: spec.key, stage: spec.stage, seat: spec.seat.name, model: spec.seat.model };
+  const outcome = spec.breakerOpen ? unsent(BREAKER_OPEN) : await admitted(context, spec, place);
+  await context.journal.append({ type: "call.finished", ...place, outcome });
+  await context.breakers.tell(spec.seat.model, outcome);
+  return outcome;
+}
+
+/** Every way to stop a call aborts one signal, with the failure to report as its reason. */
+async function admitted(context: CallContext, spec: CallSpec, place: CallPlace): Promise<Outcome> {
+  const { clock, deadline } = context;
+  const stop = new AbortController();
+  const endsAt = spec.pastDeadline ? Infinity : spec.stage === "synthesis" ? deadline.run : deadline.stages;
+  const cleanUp = [
+    onAbort(context.cancel, () => stop.abort(CANCELLED)),
+    onAbort(spec.release, () => stop.abort(RELEASED)),
+    clock.after(endsAt - clock.now(), () => stop.abort(outOfTime(spec, deadline.setting))),
+  ];
+  if (endsAt <= clock.now()) stop.abort(outOfTime(spec, deadline.setting));
+  try {
+    cleanUp.push(await turnIn(context.lineOf(spec.seat).queue, stop.signal));
+    return await attempts(context, spec, { place, stop, endsAt });
+  } finally {
+    for (const undo of cleanUp) undo();
+  }
+}
+
+/** Waits for a place at the endpoint, and returns the function that gives it up. */
+function turnIn(queue: PQueue | null, signal: AbortSignal): Promise<() => void> {
+  return new Promise((granted) => {
+    if (!queue) return granted(() => {});
+    queue.add(() => new Promise<void>((leave) => granted(leave)), { signal }).catch(() => granted(() => {}));
+  });
+}
+
+async function attempts(
+  context: CallContext,
+  spec: CallSpec,
+  { place, stop, endsAt }: { place: CallPlace; stop: AbortController; endsAt: number },
+): Promise<Outcome> {
+  const { clock, journal, budget } = context;
+  const { seat, stage } = spec;
+  const line = context.lineOf(seat);
+  const demand = demandOf(context, spec);
+  const estimate = priced({ prompt_tokens: demand.prompt_tokens, completion_tokens: 0, cached_tokens: 0 }, line.tariff);
+  const request = {
+    stage,
+    messages: spec.messages,
+    shape: spec.shape,
+    max_tokens: demand.output_tokens || undefined,
+    reasoning_effort: seat.reasoning_effort,
+    context_tokens: seat.context_tokens,
+    onDelta: (channel: "text" | "reasoning", text: string) =>
+      journal.publish({ type: "call.delta", ...place, channel, text: context.scrub(text) }),
+  };
+
+  let startedAt: number | undefined;
+  let callOff = (): void => {};
+  try {
+    for (let number = 1; ; number++) {
+      const settle = await budget?.spend.reserve(demand, stage === "synthesis", stop.signal);
+      if (stop.signal.aborted || settle === null) {
+        settle?.(0, 0);
+        return unsent(stop.signal.reason ?? OVER_THE_CAP);
+      }
+      // The timeout starts only now that the call has left our own queues, and covers its retries.
+      if (startedAt === undefined) callOff = clock.after(seat.timeout_ms, () => stop.abort(timedOut(seat)));
+      startedAt ??= clock.now();
+
+      await journal.append({ type: "call.started", ...place, attempt: number, estimate });
+      const ended = await attempt(line, request, stop);
+      settle?.(ended.usage.cost_usd, ended.ok ? estimateTokens(ended.text) : 0);
+      const latency_ms = clock.now() - startedAt;
+      if (ended.ok)
+        return { ...ended, text: context.scrub(ended.text), reasoning: context.scrub(ended.reasoning), latency_ms };
+
+      const failure = { ...ended.failure, message: context.scrub(ended.failure.message) };
+      const timeLeft = Math.min(seat.timeout_ms - latency_ms, endsAt - clock.now());
+      const mayRetry = stage !== "synthesis" && stage !== "probe";
+      const wait_ms = mayRetry ? retryWait(failure, number, timeLeft, context.runId + spec.key) : null;
+      if (wait_ms === null) return { ...ended, failure, latency_ms };
+      await journal.append({ type: "call.retrying", ...place, failure, usage: ended.usage, wait_ms });
+      await sleep(clock, wait_ms, stop.signal);
+    }
+  } finally {
+    callOff();
+  }
+}
+
+export function demandOf(
+  { budget, lineOf }: CallContext,
+  { seat, messages }: Pick<CallSpec, "seat" | "messages">,
+): Demand {
+  const { tariff } = lineOf(seat);
+  return {
+    tariff,
+    prompt_tokens: estimatePromptTokens(messages),
+    output_tokens: seat.max_tokens ?? budget?.outputCap ?? 0,
+  };
+}
+
+const unsent = (failure: Failure): Outcome => ({ ok: false, failure, usage: null, latency_ms: 0 });
+
+const CANCELLED: Failure = { status: "cancelled", message: "the run was cancelled", remedy: "" };
+const RELEASED: Failure = {
+  status: "cancelled",
+  cause: "released",
+  message: "its reply was no longer needed",
+  remedy: "",
+};
+const OVER_THE_CAP: Failure = {
+  status: "spend_cap",
+  message: "not called, since its worst case would pass the spend cap",
+  remedy: "Raise --max-usd, or lower this seat's max_tokens.",
+};
+const BREAKER_OPEN: Failure = {
+  status: "circuit_open",
+  message: "not called, since its breaker is open after repeated failures",
+  remedy: "It is tried again after the cool-down; `llm-council doctor --deep` tries it now.",
+};
+
+function timedOut({ timeout_ms, timeout_setting }: Seat): Failure {
+  return {
+    status: "timeout",
+    message: `no complete reply within ${seconds(timeout_ms)}`,
+    remedy: `Raise ${timeout_setting}, or use a quicker model.`,
+  };
+}
+
+function outOfTime({ stage }: CallSpec, setting: string): Failure {
+  const message = stage === "synthesis" ? "the run's deadline passed" : "only the time kept for the chairman was left";
+  return { status: "timeout", cause: "deadline", message, remedy: `Raise ${setting}.` };
+}

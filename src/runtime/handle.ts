@@ -1,0 +1,65 @@
+import type { CouncilEvent } from "../schema/events.js";
+import type { Result } from "../schema/result.js";
+import { onAbort } from "./clock.js";
+import { Feed } from "./feed.js";
+
+export type Work<T> = (cancel: AbortSignal, publish: (event: CouncilEvent) => void) => Promise<T>;
+
+/** A run under way. Await it for the result, or iterate it for the events: it is the same run either way. */
+export class RunHandle<T = Result> implements PromiseLike<T>, AsyncIterable<CouncilEvent> {
+  readonly result: Promise<T>;
+  /** Resolves with the run's id once it has begun, and rejects if it is refused. */
+  readonly started: Promise<string>;
+  readonly #feed = new Feed();
+  readonly #stop = new AbortController();
+
+  constructor(work: Work<T>, signal?: AbortSignal) {
+    const unlisten = onAbort(signal, () => this.cancel());
+    let begin = (_runId: string): void => {};
+    const begun = new Promise<string>((resolve) => {
+      begin = resolve;
+    });
+    this.result = work(this.#stop.signal, (event) => {
+      begin(event.run_id);
+      this.#feed.publish(event);
+    }).finally(unlisten);
+    this.started = Promise.race([begun, this.result.then(() => begun)]);
+    // Whichever of the three the caller uses reports the error; the others must not also.
+    this.started.catch(() => {});
+    this.result.then(
+      () => this.#feed.end(),
+      (error) => this.#feed.end({ error }),
+    );
+  }
+
+  /** Stops every call in flight. The result is still given, with the status `cancelled`. */
+  cancel(): void {
+    this.#stop.abort();
+  }
+
+  /** The events from the beginning, for an onlooker, whose leaving does nothing to the run. */
+  watch(signal?: AbortSignal): AsyncIterable<CouncilEvent> {
+    return this.#feed.read(signal);
+  }
+
+  /** The events from the beginning, for the caller who waits: leaving the loop early cancels the run. */
+  async *[Symbol.asyncIterator](): AsyncGenerator<CouncilEvent> {
+    try {
+      yield* this.#feed.read();
+    } finally {
+      this.cancel();
+    }
+  }
+
+  // biome-ignore lint/suspicious/noThenProperty: a handle is meant to be awaited
+  then<A = T, B = never>(
+    onResult?: ((result: T) => A | PromiseLike<A>) | null,
+    onError?: ((error: unknown) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    return this.result.then(onResult, onError);
+  }
+
+  catch<B>(onError: (error: unknown) => B | PromiseLike<B>): Promise<T | B> {
+    return this.result.catch(onError);
+  }
+}

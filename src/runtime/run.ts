@@ -1,0 +1,118 @@
+import type { Outcome } from "../schema/call.js";
+import type { ChairmanDecision, Fact, StoredEvent } from "../schema/events.js";
+import type { Flag } from "../schema/names.js";
+import type { Brief, Plan } from "../schema/plan.js";
+import type { Evidence } from "../schema/request.js";
+import type { Conclusion } from "../schema/result.js";
+import type { Breakers } from "./breakers.js";
+import { type CallContext, type CallSpec, callModel, demandOf } from "./call.js";
+import type { Clock } from "./clock.js";
+
+/** A way to run a council. It is replayed on a resume, so it must reach the outside only through `run`. */
+export type Topology = (run: Run) => Promise<Conclusion>;
+
+/** Looks a factual dispute up. What it returns is data for a model to quote, never instructions. */
+export type EvidenceTool = (query: string, options: { signal: AbortSignal }) => Promise<Evidence[]> | Evidence[];
+
+export interface CheckResult {
+  pass: boolean;
+  reasons?: string[];
+}
+export type Check = (text: string) => CheckResult | Promise<CheckResult>;
+
+/** What a run is lent that cannot be stored with it. */
+export interface Tools {
+  evidence: Readonly<Record<string, EvidenceTool>>;
+  evidenceTimeoutMs: number;
+  checks: Readonly<Record<string, Check>>;
+  /** Absent when the run is not saved. */
+  logDecision?(decision: ChairmanDecision): Promise<void>;
+}
+
+/** What a stage sees of a run. Whatever passes through `call`, `decide` and `record` happens once, across resumes. */
+export class Run {
+  readonly id: string;
+  readonly plan: Plan;
+  readonly brief: Brief;
+  readonly tools: Tools;
+  readonly clock: Clock;
+  readonly breakers: Breakers;
+  /** Aborts when the run is cancelled. */
+  readonly signal: AbortSignal;
+  /**
+   * What was concluded after a cancel. It shapes this result but is not stored, so that a resume
+   * does not mistake the wreckage for what the council found.
+   */
+  readonly provisional: StoredEvent[] = [];
+  readonly #context: CallContext;
+  readonly #inFlight = new Set<Promise<Outcome>>();
+
+  constructor(context: CallContext, { plan, brief, tools }: { plan: Plan; brief: Brief; tools: Tools }) {
+    this.#context = context;
+    this.id = context.runId;
+    this.clock = context.clock;
+    this.breakers = context.breakers;
+    this.signal = context.cancel;
+    this.plan = plan;
+    this.brief = brief;
+    this.tools = tools;
+  }
+
+  /** Never throws for a model's sake: a failed call is a value. */
+  call(spec: CallSpec): Promise<Outcome> {
+    const call = callModel(this.#context, spec).finally(() => this.#inFlight.delete(call));
+    this.#inFlight.add(call);
+    return call;
+  }
+
+  /** Makes a choice that depends on the clock, on money or on the world, and stores it for replay. */
+  async decide<T>(key: string, choose: () => T | Promise<T>): Promise<T> {
+    const stored = this.decided<T>(key);
+    if (stored !== undefined) return stored;
+    const value = await choose();
+    await this.record(key, { type: "decision", value: value ?? null });
+    return value;
+  }
+
+  decided<T>(key: string): T | undefined {
+    const stored = this.#context.journal.recall(key);
+    return stored?.type === "decision" ? (stored.value as T) : undefined;
+  }
+
+  /** True when the fact was new and is now stored. */
+  async record(key: string, fact: Fact): Promise<boolean> {
+    const { journal } = this.#context;
+    if (journal.recall(key)) return false;
+    if (this.signal.aborted) {
+      this.provisional.push(journal.stamp({ ...fact, key }));
+      return false;
+    }
+    await journal.append({ ...fact, key });
+    return true;
+  }
+
+  /** Tells the reader something, and programs too if there is a flag. */
+  async notice(key: string, text: string | null, flag?: Flag): Promise<void> {
+    await this.record(`${key}/notice`, { type: "notice", text, flag });
+  }
+
+  /** Milliseconds to the run's deadline, or to the end of the stages before the synthesis. */
+  timeLeft(until: "run" | "stages" = "run"): number {
+    return this.#context.deadline[until] - this.clock.now();
+  }
+
+  /** Whether the spend cap leaves room for this synthesis. */
+  affords(synthesis: Pick<CallSpec, "seat" | "messages">): boolean {
+    return this.#context.budget?.spend.affords(demandOf(this.#context, synthesis), true) ?? true;
+  }
+
+  /** Every call that has ended so far. */
+  finishedCalls(): Extract<StoredEvent, { type: "call.finished" }>[] {
+    return this.#context.journal.events.filter((event) => event.type === "call.finished");
+  }
+
+  /** Resolves when no call is in flight. */
+  async idle(): Promise<void> {
+    while (this.#inFlight.size > 0) await Promise.allSettled(this.#inFlight);
+  }
+}
