@@ -1,0 +1,62 @@
+import type { RunHandle } from "../../runtime/handle.js";
+import { CouncilError } from "../../schema/errors.js";
+import type { Result } from "../../schema/result.js";
+import type { AskFlags } from "../commands/ask.js";
+import { EXIT, type OutputFlags } from "../define.js";
+import { readPiped, requestOptionsOf } from "../input.js";
+import { withCouncil } from "../session.js";
+import { printJson, printJsonLine } from "../terminal/print.js";
+import { showProgress } from "../terminal/progress.js";
+import { printResult } from "../terminal/result.js";
+
+export async function ask(words: readonly string[], flags: AskFlags): Promise<void> {
+  const options = requestOptionsOf(flags);
+  let question = words.join(" ");
+  let continue_run = flags.continue === true ? "last" : flags.continue;
+  // In `ask --continue "And why?"` the flag has swallowed the question.
+  if (!question && continue_run && !/^(last|[\da-f][\da-f-]*)$/i.test(continue_run))
+    [question, continue_run] = [continue_run, "last"];
+  if (question === "-") question = "";
+
+  const piped = await readPiped({ optional: question !== "" });
+  if (question && piped.trim())
+    options.attachments = [...(options.attachments ?? []), { name: "standard input", content: piped }];
+  question ||= piped.trim();
+  if (!question)
+    throw new CouncilError(
+      "invalid_request",
+      'There is no question. Give one, as in llm-council ask "Which index fits this query?", or pipe it in.',
+    );
+
+  await withCouncil(flags, ({ council, signal }) =>
+    attend(council.ask(question, { ...options, continue_run, signal }), flags),
+  );
+}
+
+export function resume(run: string, flags: OutputFlags & { chairman?: string }): Promise<void> {
+  return withCouncil(flags, ({ council, signal }) =>
+    attend(council.resume(run, { chairman: flags.chairman, signal }), flags),
+  );
+}
+
+export function decide(run: string, ruling: string, flags: OutputFlags & { chairman?: string }): Promise<void> {
+  return withCouncil(flags, ({ council, signal }) =>
+    attend(council.decide(run, ruling, { chairman: flags.chairman, signal }), flags),
+  );
+}
+
+async function attend(handle: RunHandle, flags: OutputFlags): Promise<void> {
+  if (flags.events) for await (const event of handle) printJsonLine(event);
+  else await showProgress(handle);
+
+  const result = await handle;
+  if (flags.json) printJson(result);
+  if (!flags.events) printResult(result, { details: flags.details, noticesOnly: flags.json });
+  process.exitCode = exitCodeOf(result, flags);
+}
+
+function exitCodeOf({ status }: Result, { strict }: OutputFlags): number {
+  if (status === "cancelled") return EXIT.interrupted;
+  if (status === "failed") return EXIT.noAnswer;
+  return strict && status === "degraded" ? EXIT.degraded : EXIT.ok;
+}

@@ -1,0 +1,76 @@
+import { extname } from "node:path";
+import { resultAsMarkdown } from "../../report/markdown.js";
+import { dollars } from "../../report/words.js";
+import type { CommonFlags, OutputFlags } from "../define.js";
+import { withCouncil } from "../session.js";
+import { note, print, printJson, printJsonLine, warn, writeOutput } from "../terminal/print.js";
+import { printResult } from "../terminal/result.js";
+import { columns, oneLine } from "../terminal/style.js";
+
+const QUIET = { quiet: true };
+
+export function runs({ limit, search, ...flags }: CommonFlags & { limit?: number; search?: string }): Promise<void> {
+  return withCouncil(
+    flags,
+    async ({ council }) => {
+      const page = await council.store.list({ limit, search });
+      for (const id of page.damaged) warn(`Run ${id} is damaged and is not listed. It was left as it is.`);
+      if (flags.json) return printJson(page.runs);
+      if (page.runs.length === 0)
+        return note(search ? "No run matches." : 'No run is saved yet. Start one with llm-council ask "…".');
+      const rows = page.runs.map(({ run_id, started_at, status, topology, cost_usd, question }) => [
+        run_id,
+        new Date(started_at).toLocaleString("sv").slice(0, 16),
+        status,
+        topology,
+        cost_usd === null ? "–" : `${cost_usd > 0 ? "~" : ""}${dollars(cost_usd)}`,
+        oneLine(question, 50),
+      ]);
+      print(columns([["Run", "Started", "Status", "Topology", "Cost", "Question"], ...rows]));
+    },
+    QUIET,
+  );
+}
+
+export function show(run: string, flags: OutputFlags): Promise<void> {
+  return withCouncil(
+    flags,
+    async ({ council }) => {
+      const result = await council.get(run);
+      if (flags.events) for (const event of await council.store.events(result.run_id)) printJsonLine(event);
+      else if (flags.json) printJson(result);
+      else printResult(result, { details: flags.details, question: true });
+    },
+    QUIET,
+  );
+}
+
+export function exportRun(run: string, flags: CommonFlags & { format?: string; out?: string }): Promise<void> {
+  const format =
+    flags.format ??
+    (flags.json
+      ? "json"
+      : extname(flags.out ?? "")
+          .slice(1)
+          .toLowerCase());
+  return withCouncil(
+    flags,
+    async ({ council }) => {
+      const result = await council.get(run);
+      writeOutput(format === "json" ? `${JSON.stringify(result, null, 2)}\n` : resultAsMarkdown(result), flags.out);
+    },
+    QUIET,
+  );
+}
+
+export function remove(run: string, flags: CommonFlags): Promise<void> {
+  return withCouncil(
+    flags,
+    async ({ council }) => {
+      const { run_id } = await council.store.find(run);
+      await council.store.delete(run_id);
+      note(`Deleted run ${run_id}.`);
+    },
+    QUIET,
+  );
+}

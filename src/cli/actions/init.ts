@@ -1,0 +1,58 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { stringify } from "yaml";
+import { seatAsSetting } from "../../config/as-settings.js";
+import { SHIPPED_TIERS, tierOf } from "../../config/pools.js";
+import { loadSettings } from "../../config/settings.js";
+import { findSources, SETTINGS_FILE } from "../../config/sources.js";
+import { trust } from "../../config/trust.js";
+import { Council } from "../../council/council.js";
+import { planFor, requestOf } from "../../council/draft.js";
+import { CouncilError } from "../../schema/errors.js";
+import type { SeatFlags } from "../define.js";
+import { seatOptionsOf } from "../input.js";
+import { note, writeOutput } from "../terminal/print.js";
+
+const SCHEMA = new URL("../../../llm_council.schema.json", import.meta.url);
+
+const NOTES = `
+# If the chairman fails, another can take its place. \`llm-council doctor --drill\` shows who.
+#   council:
+#     chairman_fallback: [vendor/model]
+#     chairman_fallback_mode: on
+#
+# Keys belong in the environment or a .env, not here. Any OpenAI-compatible server can be a gateway:
+#   gateways:
+#     providers:
+#       lab: { base_url: "http://127.0.0.1:8000/v1" }    # its models are lab/NAME
+`;
+
+export async function init(flags: SeatFlags & { force?: boolean }): Promise<void> {
+  const path = resolve(flags.config ?? SETTINGS_FILE);
+  if (existsSync(path) && !flags.force)
+    throw new CouncilError("conflict", `${path} exists already. Edit it, or replace it with --force.`);
+
+  // The new file owes nothing to an old one, which may be broken.
+  const council = new Council({}, loadSettings({ ignoreFile: true }));
+  const { request, objects } = requestOf(council.context, seatOptionsOf(flags));
+  const plan = await planFor(council.context, request, objects)
+    .catch((error) => {
+      if (!(error instanceof CouncilError && error.code === "not_set_up")) throw error;
+      note("No key and no Ollama were found, so this file seats hosted models. Set OPENROUTER_API_KEY before you ask.");
+      return planFor(
+        council.context,
+        { ...request, models: SHIPPED_TIERS[tierOf(council.context.settings, request)].models },
+        objects,
+      );
+    })
+    .finally(() => council.close());
+
+  const settings = {
+    council: { models: plan.members.map(seatAsSetting), chairman: seatAsSetting(plan.chairman) },
+    tiers: { default: plan.tier },
+  };
+  const content = `# yaml-language-server: $schema=${SCHEMA.href}\n${stringify(settings)}${NOTES}`;
+  writeOutput(content, path);
+  trust(findSources({ config: false }).userFolder, { path, content });
+  note("Check it with llm-council doctor.");
+}

@@ -1,0 +1,19 @@
+import { findSources } from "../../config/sources.js";
+import { trust } from "../../config/trust.js";
+import { CouncilError } from "../../schema/errors.js";
+import type { CommonFlags } from "../define.js";
+import { note } from "../terminal/print.js";
+
+export function trustHere({ config }: CommonFlags): void {
+  const { file, dotenv, userFolder } = findSources({ config, toReview: true });
+  const found = [file, dotenv].filter((source) => source !== null);
+  if (found.length === 0)
+    throw new CouncilError(
+      "not_found",
+      "There is no llm_council.yaml or .env here to trust. `llm-council init` writes one.",
+    );
+  for (const source of found) {
+    trust(userFolder, source);
+    note(`Trusted ${source.path} as it now is. After any change to it, trust it again.`);
+  }
+}

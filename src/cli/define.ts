@@ -1,0 +1,93 @@
+/** What the command files share. They are all loaded for `--help`, so each imports its real work lazily. */
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { TIERS } from "../schema/names.js";
+
+export const EXIT = { ok: 0, noAnswer: 1, usage: 2, degraded: 3, interrupted: 130 } as const;
+
+export interface CommonFlags {
+  config?: string;
+  json?: boolean;
+}
+
+export interface SeatFlags extends CommonFlags {
+  tier?: (typeof TIERS)[number];
+  models?: string;
+  chairman?: string;
+  local?: boolean;
+}
+
+export interface RequestFlags extends SeatFlags {
+  file?: string[];
+  evidence?: string[];
+  topology?: string;
+  review: boolean;
+  verdict?: "binary" | "synthesis";
+  stakes?: "normal" | "high";
+  calibration?: string;
+  maxUsd?: number;
+  seed?: number;
+  save: boolean;
+}
+
+export interface OutputFlags extends CommonFlags {
+  details?: boolean;
+  events?: boolean;
+  strict?: boolean;
+}
+
+/** A command that takes `--config`. Its action sets `process.exitCode` if that is not 0. */
+export function command(program: Command, usage: string, description: string): Command {
+  return program.command(usage).description(description).option("--config <file>", "the settings file to use");
+}
+
+export function choice(flags: string, description: string, values: readonly string[]): Option {
+  return new Option(flags, `${description}: ${values.join(", ")}`).argParser((written) => {
+    if (values.includes(written.toLowerCase())) return written.toLowerCase();
+    throw new InvalidArgumentError(`Choose from ${values.join(", ")}.`);
+  });
+}
+
+export function numberThat(holds: (value: number) => boolean, expected: string): (written: string) => number {
+  return (written) => {
+    if (written.trim() && Number.isFinite(Number(written)) && holds(Number(written))) return Number(written);
+    throw new InvalidArgumentError(`Expected ${expected}.`);
+  };
+}
+
+export const positiveInteger = numberThat((value) => Number.isInteger(value) && value > 0, "a whole number above 0");
+
+export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function withSeatFlags(cmd: Command): Command {
+  return cmd
+    .addOption(choice("--tier <tier>", "the pool and timeouts", TIERS))
+    .option("--models <a,b>", "the members, separated by commas")
+    .option("--chairman <model>", "the model that writes the synthesis")
+    .option("--local", "use embedded models, downloading them if need be");
+}
+
+export function withRequestFlags(cmd: Command): Command {
+  return withSeatFlags(cmd)
+    .option("-f, --file <file>", "attach a text file (repeatable)", repeated)
+    .option("--evidence <file>", "a source that may settle factual disputes (repeatable)", repeated)
+    .option("--topology <name>", "fanout, vote, sequential, debate or auto")
+    .option("--no-review", "skip the peer review")
+    .addOption(choice("--verdict <kind>", "what the chairman gives", ["synthesis", "binary"]))
+    .addOption(choice("--stakes <level>", "high checks an early agreement", ["normal", "high"]))
+    .option("--calibration <file>", "fitted weights for a vote, from eval --save")
+    .option(
+      "--max-usd <dollars>",
+      "never spend more than this",
+      numberThat((value) => value > 0, "an amount above 0, such as 0.50"),
+    )
+    .option("--seed <number>", "fix the shuffle of the seats", numberThat(Number.isSafeInteger, "a whole number"))
+    .option("--no-save", "write nothing to disk");
+}
+
+export function withOutputFlags(cmd: Command): Command {
+  return cmd
+    .option("--details", "also print every answer and critique")
+    .option("--json", "print the result as JSON")
+    .addOption(new Option("--events", "print each event as a line of JSON").conflicts("json"))
+    .option("--strict", "exit 3 when the run is degraded");
+}

@@ -1,0 +1,74 @@
+/** Turns flags, files and standard input into a run's options. */
+import { fstatSync } from "node:fs";
+import { decodeText, readTextFile, tooLarge } from "../config/text-file.js";
+import { splitList } from "../config/values.js";
+import type { RequestOptions } from "../council/options.js";
+import { CouncilError } from "../schema/errors.js";
+import { LIMITS } from "../schema/names.js";
+import type { Calibration } from "../schema/request.js";
+import type { RequestFlags, SeatFlags } from "./define.js";
+import { warn } from "./terminal/print.js";
+
+export function seatOptionsOf({ tier, models, chairman, local }: SeatFlags): RequestOptions {
+  return { tier, chairman, local, models: models === undefined ? undefined : splitList(models) };
+}
+
+export function requestOptionsOf(flags: RequestFlags): RequestOptions {
+  const { topology, verdict, stakes, seed, review } = flags;
+  return {
+    ...seatOptionsOf(flags),
+    topology: topology?.toLowerCase(),
+    verdict,
+    stakes,
+    seed,
+    review,
+    max_usd: flags.maxUsd,
+    attachments: flags.file?.map((name) => ({ name, content: readTextFile(name) })),
+    evidence: flags.evidence?.map((source) => ({ source, content: readTextFile(source) })),
+    calibration: flags.calibration ? readCalibration(flags.calibration) : undefined,
+  };
+}
+
+function readCalibration(path: string): Calibration {
+  const text = readTextFile(path);
+  try {
+    return JSON.parse(text) as Calibration;
+  } catch (cause) {
+    throw new CouncilError(
+      "invalid_request",
+      `${path} is not a calibration. Make one with \`llm-council eval --save\`.`,
+      { cause },
+    );
+  }
+}
+
+const PATIENCE_MS = 1000;
+
+/**
+ * What was piped in, or "" at a terminal. Programs that start us often leave a socket open that they
+ * never write to, so when the input is `optional`, a silent socket is given up on. A shell's pipe never is.
+ */
+export async function readPiped({ optional }: { optional: boolean }): Promise<string> {
+  if (process.stdin.isTTY) return "";
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  let gaveUp = false;
+  const timer = setTimeout(() => {
+    gaveUp = optional && fstatSync(0).isSocket();
+    warn(gaveUp ? "Nothing came on standard input, so it was not read." : "Waiting for standard input to end.");
+    if (gaveUp) process.stdin.destroy();
+  }, PATIENCE_MS);
+  try {
+    for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+      clearTimeout(timer);
+      bytes += chunk.length;
+      if (bytes > LIMITS.input_bytes) throw tooLarge("Standard input");
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    if (!gaveUp) throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+  return decodeText(Buffer.concat(chunks), "Standard input");
+}

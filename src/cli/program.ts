@@ -1,0 +1,36 @@
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { CouncilError } from "../schema/errors.js";
+import { addAskCommands } from "./commands/ask.js";
+import { addHistoryCommands } from "./commands/history.js";
+import { addSetupCommands } from "./commands/setup.js";
+import { EXIT } from "./define.js";
+import { printable } from "./terminal/printable.js";
+
+/** `gate` keeps 2 for "unclear", which some pipelines let through, so its refusals exit 3. */
+const GATE_NOT_STARTED = 3;
+
+export function buildProgram(): Command {
+  const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+  const program = new Command("llm-council")
+    .description("Several language models answer, rank each other blind, and a chairman writes one answer.")
+    .version(version)
+    .exitOverride();
+  addAskCommands(program);
+  addHistoryCommands(program);
+  addSetupCommands(program);
+  return program;
+}
+
+export async function runProgram(args: readonly string[]): Promise<typeof process.exitCode> {
+  const refused = args[0] === "gate" ? GATE_NOT_STARTED : EXIT.usage;
+  try {
+    await buildProgram().parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+    return process.exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : refused;
+    if (!(error instanceof CouncilError)) throw error;
+    process.stderr.write(`${printable(error.message)}\n`);
+    return refused;
+  }
+}

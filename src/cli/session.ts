@@ -1,0 +1,41 @@
+import { loadSettings } from "../config/settings.js";
+import { Council } from "../council/council.js";
+import type { CouncilOptions } from "../council/options.js";
+import { openStore } from "../store/open.js";
+import { warn } from "./terminal/print.js";
+
+export interface Session {
+  council: Council;
+  /** Aborts on the first SIGINT or SIGTERM. A second one ends the process at once. */
+  signal: AbortSignal;
+}
+
+/** Runs a command with a council made from the user's settings, and closes everything after it. */
+export async function withCouncil<T>(
+  flags: { config?: string; save?: boolean },
+  work: (session: Session) => Promise<T>,
+  { quiet = false, ...options }: CouncilOptions & { quiet?: boolean } = {},
+): Promise<T> {
+  const settings = loadSettings({ config: flags.config });
+  const store = flags.save === false ? undefined : openStore(settings);
+  const council = new Council({ ...options, store }, settings);
+  if (!quiet) for (const warning of council.warnings) warn(warning);
+
+  const interrupt = new AbortController();
+  const signals = ["SIGINT", "SIGTERM"] as const;
+  const unlisten = (): void => {
+    for (const signal of signals) process.off(signal, onSignal);
+  };
+  const onSignal = (): void => {
+    unlisten();
+    interrupt.abort();
+  };
+  for (const signal of signals) process.on(signal, onSignal);
+  try {
+    return await work({ council, signal: interrupt.signal });
+  } finally {
+    unlisten();
+    await council.close();
+    await store?.close();
+  }
+}

@@ -1,0 +1,86 @@
+import { createLogUpdate } from "log-update";
+import { type CallView, foldCall } from "../../fold/calls.js";
+import { foldUsage } from "../../fold/usage.js";
+import { costOf, duration } from "../../report/words.js";
+import type { CouncilEvent, EventOf } from "../../schema/events.js";
+import { renderMarkdown } from "./markdown.js";
+import { columns, oneLine, type Paint, painterFor } from "./style.js";
+
+const FRAME_MS = 100;
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+
+interface Scene {
+  stored: CouncilEvent[];
+  calls: Map<string, CallView>;
+  members: string[];
+  loading: EventOf<"model.loading"> | null;
+}
+
+/**
+ * A line for each seat, and the synthesis as it streams. The picture is wiped at the end and the
+ * result printed afresh, so that half a synthesis from a chairman who then failed is not left standing.
+ */
+export async function showLive(events: AsyncIterable<CouncilEvent>): Promise<void> {
+  const draw = createLogUpdate(process.stderr, { showCursor: true });
+  const scene: Scene = { stored: [], calls: new Map(), members: [], loading: null };
+  const timer = setInterval(() => draw(frame(scene, painterFor(process.stderr))), FRAME_MS);
+  try {
+    for await (const event of events) {
+      foldCall(scene.calls, event);
+      if (event.seq !== undefined) scene.stored.push(event);
+      if (event.type === "run.started") scene.members = event.plan.members.map(({ name }) => name);
+      scene.loading = event.type === "model.loading" ? event : null;
+    }
+  } finally {
+    clearInterval(timer);
+    draw.clear();
+  }
+}
+
+function frame({ stored, calls, members, loading }: Scene, paint: Paint): string {
+  const spinner = SPINNER[Math.floor(Date.now() / FRAME_MS) % SPINNER.length] as string;
+  if (loading) {
+    const size =
+      loading.step === "downloading"
+        ? `  ${Math.round(loading.done_bytes / 1e6)} of ${Math.round(loading.total_bytes / 1e6)} MB`
+        : "";
+    return `${spinner} ${loading.step} ${oneLine(loading.model, 60)}${size}`;
+  }
+  const all = [...calls.values()];
+  const line = (name: string, own: readonly CallView[]): string[] => {
+    const call = own.at(-1);
+    if (!call) return [" ", oneLine(name, 40), paint("dim", "queued")];
+    const { outcome } = call;
+    const mark = !outcome ? paint("cyan", spinner) : outcome.ok ? paint("green", "✓") : paint("red", "✗");
+    const state = `${call.stage}: ${!outcome ? call.state : outcome.ok ? "done" : outcome.failure.status}`;
+    const time = own.reduce((sum, each) => sum + (each.outcome?.latency_ms ?? Date.now() - each.started), 0);
+    const spent = foldUsage(
+      stored.filter((event) => "stage" in event && own.some(({ key, outcome: ended }) => ended && key === event.key)),
+    ).total;
+    return [
+      mark,
+      oneLine(name, 40),
+      state,
+      paint("dim", duration(time)),
+      paint("dim", spent.calls > 0 ? costOf(spent) : ""),
+    ];
+  };
+  const isMembers = ({ seat, stage }: CallView): boolean => members.includes(seat) && stage !== "synthesis";
+  const rows = [
+    ...members.map((name) =>
+      line(
+        name,
+        all.filter((call) => isMembers(call) && call.seat === name),
+      ),
+    ),
+    ...all.filter((call) => !isMembers(call)).map((call) => line(call.seat, [call])),
+  ];
+
+  const { columns: width = 80, rows: height = 24 } = process.stderr;
+  const synthesis = all.findLast(({ stage }) => stage === "synthesis")?.text ?? "";
+  const room = Math.max(1, (height || 24) - rows.length - 3);
+  const tail = renderMarkdown(synthesis.slice(-20_000), paint, Math.min(width || 80, 100))
+    .split("\n")
+    .slice(-room);
+  return [columns(rows), ...(synthesis ? ["", ...tail] : [])].join("\n");
+}

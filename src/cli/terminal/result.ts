@@ -1,0 +1,88 @@
+import wrapAnsi from "wrap-ansi";
+import { ballotTable, bylineOf, fateOf, nameAt, summaryOf } from "../../report/words.js";
+import type { Result } from "../../schema/result.js";
+import { renderMarkdown } from "./markdown.js";
+import { printable } from "./printable.js";
+import { columns, oneLine, painterFor } from "./style.js";
+
+export interface PrintOptions {
+  details?: boolean;
+  question?: boolean;
+  /** The result has gone to standard output as data. */
+  noticesOnly?: boolean;
+}
+
+const widthOf = (stream: NodeJS.WriteStream): number => Math.min(stream.columns || 80, 100);
+
+/** The answer alone goes to standard output, so that a pipe gets just that; what frames it goes to standard error. */
+export function printResult(result: Result, { details, question, noticesOnly }: PrintOptions = {}): void {
+  const { stdout, stderr } = process;
+  const paint = painterFor(stderr);
+  const wrapped = (text: string, indent = ""): string =>
+    stderr.isTTY
+      ? wrapAnsi(printable(text), widthOf(stderr) - indent.length).replaceAll("\n", `\n${indent}`)
+      : printable(text);
+  const aside = (text: string): void => void stderr.write(`${text}\n`);
+  const body = (text: string): void =>
+    void stdout.write(
+      `${stdout.isTTY ? renderMarkdown(text, painterFor(stdout), widthOf(stdout)) : printable(text)}\n`,
+    );
+
+  if (question) aside(`${paint("dim", oneLine(result.question, 300))}\n`);
+  for (const notice of result.notices) aside(paint("yellow", `! ${wrapped(notice, "  ")}`));
+  if (noticesOnly) return;
+
+  aside(`\n${paint("bold", printable(bylineOf(result)))}\n`);
+  if (result.verdict) body(stdout.isTTY ? `**Verdict: ${result.verdict}**\n` : `Verdict: ${result.verdict}\n`);
+  if (result.answer !== null) body(result.answer);
+  if (details) body(detailsOf(result));
+
+  for (const dispute of result.answer_source === "disagreement_report" ? [] : result.disputes) {
+    aside(`\n${paint("bold", wrapped(`Disagreement (${dispute.type}): ${dispute.topic}`))}`);
+    for (const [label, held] of Object.entries(dispute.positions))
+      aside(`  ${wrapped(`${nameAt(result, label)} (${label.slice(-1)}): ${held}`, "    ")}`);
+    aside(`  ${paint(dispute.resolution ? "green" : "yellow", wrapped(fateOf(dispute), "  "))}`);
+  }
+  if (result.dissent)
+    aside(
+      `\n${paint("bold", "Dissent")}\n  ${wrapped(`${nameAt(result, result.dissent.label)}: ${result.dissent.position}`, "  ")}`,
+    );
+
+  const ballots = ballotTable(result);
+  const labels = result.members
+    .filter(({ answer }) => answer !== null)
+    .map(({ label, name }) => [label, name])
+    .sort();
+  for (const rows of [
+    roundsTable(result),
+    ballots.length > 0 || result.answer_source !== "synthesis" ? ballots : labels,
+  ]) {
+    if (rows.length > 0) aside(`\n${columns(rows.map((row) => row.map(printable)))}`);
+  }
+  aside(`\n${paint("dim", summaryOf(result))}`);
+}
+
+function roundsTable({ rounds, members }: Result): string[][] {
+  if (rounds.length === 0) return [];
+  const heldBy = (label: string): string[] =>
+    rounds.map(({ positions }) => {
+      const position = positions.find((held) => held.label === label);
+      return position ? oneLine(position.short_answer ?? "✓", 20) : "–";
+    });
+  return [
+    ["", ...rounds.map(({ round, role }) => `${round} ${role}`)],
+    ...members.map(({ name, label }) => [name, ...heldBy(label)]),
+    ["", ...rounds.map(({ outcome }) => outcome.replace("_", " "))],
+  ];
+}
+
+function detailsOf(result: Result): string {
+  const sections = result.members.flatMap(({ name, label, answer, status, error_detail }) => [
+    `---\n\n## ${label}: ${name}`,
+    answer ?? `No answer (${status}). ${error_detail ?? ""}`,
+    ...result.reviews.flatMap((review) =>
+      review.critiques[label] ? `> ${nameAt(result, review.label)}: ${review.critiques[label]}` : [],
+    ),
+  ]);
+  return `\n${sections.join("\n\n")}`;
+}

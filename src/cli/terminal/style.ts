@@ -1,0 +1,30 @@
+import { styleText } from "node:util";
+import stringWidth from "string-width";
+import { printable } from "./printable.js";
+
+export type Paint = (format: Parameters<typeof styleText>[0], text: string) => string;
+
+/** Colours only where the stream is a terminal that has them; `NO_COLOR` is honoured. */
+export function painterFor(stream: NodeJS.WriteStream): Paint {
+  return stream.isTTY && stream.hasColors()
+    ? (format, text) => styleText(format, text, { validateStream: false })
+    : (_, text) => text;
+}
+
+export function oneLine(text: string, most: number): string {
+  const chars = [
+    ...printable(text.slice(0, most * 8))
+      .replace(/\s+/g, " ")
+      .trim(),
+  ];
+  return chars.length > most ? `${chars.slice(0, most - 1).join("")}…` : chars.join("");
+}
+
+/** Aligned columns. Cells may be coloured, so the caller makes them printable. */
+export function columns(rows: readonly (readonly string[])[]): string {
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, stringWidth(cell));
+  const pad = (cell: string, index: number): string => cell + " ".repeat((widths[index] ?? 0) - stringWidth(cell));
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}

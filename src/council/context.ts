@@ -1,0 +1,80 @@
+import { randomBytes } from "node:crypto";
+import { loadSettings, type Settings } from "../config/settings.js";
+import { Gateways } from "../providers/gateways.js";
+import { createTransport, type Transport } from "../providers/transport.js";
+import { Breakers } from "../runtime/breakers.js";
+import { type Clock, systemClock } from "../runtime/clock.js";
+import type { Tools, Topology } from "../runtime/run.js";
+import { CouncilError } from "../schema/errors.js";
+import type { RunRequest } from "../schema/request.js";
+import type { Store } from "../store/store.js";
+import { BUILT_IN_TOPOLOGIES } from "../topologies/index.js";
+import { type CouncilOptions, ModelRegistry, parseRequest } from "./options.js";
+
+/** What the runs of one council share. Two councils in one process share nothing. */
+export interface Context {
+  settings: Settings;
+  defaults: RunRequest;
+  objects: ModelRegistry;
+  store: Store | undefined;
+  transport: Transport;
+  gateways: Gateways;
+  breakers: Breakers;
+  clock: Clock;
+  topologies: Readonly<Record<string, Topology>>;
+  tools: Tools;
+}
+
+const BREAKER_COOLDOWN_MS = 60_000;
+const EVIDENCE_TIMEOUT_MS = 15_000;
+
+export function contextOf(options: CouncilOptions, loaded?: Settings): Context {
+  const {
+    config,
+    env,
+    cwd,
+    settings: inline,
+    store,
+    model_objects = [],
+    topologies,
+    evidence_tools,
+    checks = {},
+    fetch,
+    clock = systemClock,
+    ...request
+  } = options;
+  const settings = loaded ?? loadSettings({ config, env, cwd, settings: inline });
+  const { endpoints, secrets, data } = settings;
+  const objects = new ModelRegistry();
+  for (const model of model_objects) objects.idOf(model);
+  const transport = fetch ? { fetch, close: async () => {} } : createTransport(settings.proxies);
+  return {
+    settings,
+    objects,
+    store,
+    transport,
+    clock,
+    defaults: parseRequest(request, objects),
+    gateways: new Gateways({ endpoints, secrets, prices: data.prices ?? {}, fetch: transport.fetch }),
+    breakers: new Breakers(store, clock, data.council?.breaker_cooldown ?? BREAKER_COOLDOWN_MS),
+    topologies: { ...BUILT_IN_TOPOLOGIES, ...topologies },
+    tools: {
+      evidence: { ...evidence_tools },
+      evidenceTimeoutMs: data.evidence?.timeout ?? EVIDENCE_TIMEOUT_MS,
+      checks,
+      logDecision: store && ((decision) => store.decisions.append(decision)),
+    },
+  };
+}
+
+export function storeOf({ store }: Context): Store {
+  if (store) return store;
+  throw new CouncilError(
+    "invalid_request",
+    "This needs saved runs. Leave out --no-save, or give createCouncil a store.",
+  );
+}
+
+export function newRunId(): string {
+  return randomBytes(6).toString("hex");
+}

@@ -1,0 +1,132 @@
+import { roleWarnings } from "../config/roles.js";
+import type { Settings } from "../config/settings.js";
+import { foldResult, startOf } from "../fold/result.js";
+import { RunHandle, type Work } from "../runtime/handle.js";
+import type { CouncilEvent } from "../schema/events.js";
+import type { Result } from "../schema/result.js";
+import type { Store } from "../store/store.js";
+import { type Context, contextOf, storeOf } from "./context.js";
+import { draftRun } from "./draft.js";
+import { type Drill, drill } from "./drill.js";
+import { followStored } from "./follow.js";
+import { checkHealth, type Health, type HealthOptions } from "./health.js";
+import { equip, resuming, starting } from "./launch.js";
+import type { AskOptions, CouncilOptions, RequestOptions, ResumeOptions } from "./options.js";
+import { draftRedo } from "./redo.js";
+
+/** The one path that every surface takes. Wherever a run is named, an id, a unique prefix or `last` will do. */
+export class Council {
+  /** For the package's own edges. It is no part of the public interface. */
+  readonly context: Context;
+  readonly #running = new Set<RunHandle>();
+  readonly #byId = new Map<string, RunHandle>();
+
+  constructor(options: CouncilOptions = {}, settings?: Settings) {
+    this.context = contextOf(options, settings);
+  }
+
+  /** Unknown settings, and models that hold two roles. */
+  get warnings(): string[] {
+    return [...this.context.settings.warnings, ...roleWarnings(this.context.settings)];
+  }
+
+  get store(): Store {
+    return storeOf(this.context);
+  }
+
+  ask(question: string, options: AskOptions = {}): RunHandle {
+    return this.#launch(
+      starting(this.context, () => draftRun(this.context, question, options)),
+      options.signal,
+    );
+  }
+
+  /** Checks and saves a run without starting it, and gives its id. `resume` runs it, in any process. */
+  async enqueue(question: string, options: AskOptions = {}): Promise<string> {
+    const draft = await draftRun(this.context, question, options);
+    await equip(this.context, draft);
+    await this.store.enqueue(draft.past);
+    return startOf(draft.past).run_id;
+  }
+
+  /** Finishes a run without repeating a finished call. A run that has ended gives its result again. */
+  resume(run: string, options: ResumeOptions = {}): RunHandle {
+    const { context } = this;
+    const work = options.chairman
+      ? starting(context, () => draftRedo(context, run, options))
+      : resuming(context, run, options);
+    return this.#launch(work, options.signal);
+  }
+
+  /** A new run that redoes only the synthesis, with the user's ruling on what was left to them. */
+  decide(run: string, ruling: string, options: Omit<ResumeOptions, "force"> = {}): RunHandle {
+    return this.#launch(
+      starting(this.context, () => draftRedo(this.context, run, { ...options, ruling })),
+      options.signal,
+    );
+  }
+
+  /** A saved run's result, whole or so far. */
+  async get(run: string): Promise<Result> {
+    const { run_id, status } = await this.store.find(run);
+    return foldResult(await this.store.events(run_id), status);
+  }
+
+  /** Follows a saved run to its end, whichever process runs it. Deltas come only from a run of this council. */
+  async *watch(
+    run: string,
+    { after = 0, signal = new AbortController().signal }: { after?: number; signal?: AbortSignal } = {},
+  ): AsyncGenerator<CouncilEvent> {
+    const { run_id } = await this.store.find(run);
+    const live = this.#byId.get(run_id);
+    if (!live) return yield* followStored(this.store, run_id, after, signal);
+    let seq = 0;
+    for await (const event of live.watch(signal)) {
+      seq = event.seq ?? seq;
+      if (seq > after || (seq === after && event.seq === undefined)) yield event;
+    }
+  }
+
+  /** Stops a saved run, whichever process runs it. It can be resumed. */
+  async cancel(run: string): Promise<void> {
+    const { run_id, status } = await this.store.find(run);
+    this.#byId.get(run_id)?.cancel();
+    await this.store.requestCancel(run_id);
+    // Nobody holds it to see the request, so it is taken here, only to be ended.
+    if (status === "queued" || status === "interrupted") await this.resume(run_id, { force: false }).catch(() => {});
+  }
+
+  health(options: HealthOptions = {}): Promise<Health> {
+    return checkHealth(this.context, options, this.warnings);
+  }
+
+  /** Who would chair after each kind of failure, and with how much time. It makes no model call. */
+  drill(options: RequestOptions = {}): Promise<Drill[]> {
+    return drill(this.context, options);
+  }
+
+  /** Cancels the runs under way, and frees connections and local models. The store is its owner's to close. */
+  async close(): Promise<void> {
+    for (const handle of this.#running) handle.cancel();
+    await Promise.allSettled(this.#running);
+    await Promise.all([this.context.gateways.close(), this.context.transport.close()]);
+  }
+
+  #launch(work: Work<Result>, signal: AbortSignal | undefined): RunHandle {
+    const handle = new RunHandle(work, signal);
+    this.#running.add(handle);
+    const track = async (): Promise<void> => {
+      const id = await handle.started;
+      this.#byId.set(id, handle);
+      await handle.result.finally(() => this.#byId.get(id) === handle && this.#byId.delete(id));
+    };
+    track()
+      .catch(() => {})
+      .finally(() => this.#running.delete(handle));
+    return handle;
+  }
+}
+
+export function createCouncil(options: CouncilOptions = {}): Council {
+  return new Council(options);
+}

@@ -1,0 +1,91 @@
+import { tierOf } from "../config/pools.js";
+import { type Budget, fallbackBudget, fallbackCandidates } from "../rules/fallback.js";
+import { CHAIRMAN_SHARE } from "../runtime/drive.js";
+import { CouncilError } from "../schema/errors.js";
+import { type FallbackMode, TIERS, type Tier, TRIGGERS, type Trigger } from "../schema/names.js";
+import type { Plan } from "../schema/plan.js";
+import type { Context } from "./context.js";
+import { planFor, requestOf } from "./draft.js";
+import type { RequestOptions } from "./options.js";
+
+export interface DrillCase {
+  /** `credit_spent` is the `auth_error` that also rules out the chairman's account. */
+  failure: Trigger | "credit_spent";
+  candidate: string | null;
+  reason: string;
+  /** The attempt's time if the earlier stages were instant, and if they took all that they may. Null is no attempt. */
+  budget_ms: { best: number | null; worst: number | null };
+  extended: boolean;
+  /** Whether, with the fallback on, the candidate would be called. */
+  fires: "always" | "if_time_is_left" | "never";
+}
+
+export interface Drill {
+  tier: Tier;
+  is_default: boolean;
+  mode: FallbackMode;
+  chairman: string | null;
+  cases: DrillCase[];
+}
+
+export async function drill(context: Context, options: RequestOptions): Promise<Drill[]> {
+  const { request, objects } = requestOf(context, options);
+  const drills: Drill[] = [];
+  let refusal: unknown;
+  for (const tier of request.tier ? [request.tier] : TIERS) {
+    try {
+      const plan = await planFor(context, { ...request, tier }, objects);
+      const open = await openBreakers(context, plan);
+      const cases = plan.chairman_disabled
+        ? []
+        : [...TRIGGERS, "credit_spent" as const].map((failure) => rehearse(plan, failure, open));
+      const is_default = tier === tierOf(context.settings, {});
+      drills.push({
+        tier,
+        is_default,
+        mode: plan.fallback.mode,
+        chairman: plan.chairman_disabled ? null : plan.chairman.model,
+        cases,
+      });
+    } catch (error) {
+      // A tier with no models has nothing to rehearse, but that need not hide the others.
+      if (!(error instanceof CouncilError && error.code === "not_set_up")) throw error;
+      refusal = error;
+    }
+  }
+  if (drills.length === 0) throw refusal;
+  return drills;
+}
+
+export async function openBreakers({ breakers }: Context, plan: Plan): Promise<string[]> {
+  const models = plan.fallback.candidates.map(({ seat }) => seat.model);
+  const positions = await Promise.all(models.map((model) => breakers.position(model)));
+  return models.filter((_, index) => positions[index] === "open");
+}
+
+/** The same two rules that a run applies, on a council in which every member answered. */
+function rehearse(plan: Plan, failure: DrillCase["failure"], open: readonly string[]): DrillCase {
+  const { seats, reason } = fallbackCandidates({
+    primary: plan.chairman,
+    candidates: plan.fallback.candidates,
+    open,
+    failed: [],
+    trigger: failure === "credit_spent" ? "auth_error" : failure,
+    creditSpent: failure === "credit_spent",
+    answered: plan.members.map(({ model }) => model),
+  });
+  const wasted = failure === "timeout" ? plan.chairman.timeout_ms : 0;
+  const budget = (timeAtStage3: number): Budget | null =>
+    seats.length > 0 ? fallbackBudget(plan.fallback, timeAtStage3 - wasted, plan.per_model_ms) : null;
+  const [best, worst] = [budget(plan.total_ms), budget(plan.total_ms * CHAIRMAN_SHARE)];
+  // With a minimum that only instant members could meet, there is never an attempt in practice.
+  const possible = budget(plan.total_ms - 1) !== null;
+  return {
+    failure,
+    reason,
+    candidate: seats[0]?.model ?? null,
+    budget_ms: { best: possible ? (best?.ms ?? null) : null, worst: worst && Math.round(worst.ms) },
+    extended: worst?.extended ?? false,
+    fires: worst ? "always" : possible ? "if_time_is_left" : "never",
+  };
+}

@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { SHIPPED_TIERS, tierOf } from "../config/pools.js";
+import { fallbackCandidates } from "../rules/fallback.js";
+import { CouncilError } from "../schema/errors.js";
+import { FALLBACK_MODES, TIERS } from "../schema/names.js";
+import type { Plan } from "../schema/plan.js";
+import type { Context } from "./context.js";
+import { planFor, requestOf } from "./draft.js";
+import { openBreakers } from "./drill.js";
+import type { RequestOptions } from "./options.js";
+import { checkSeats, type RoledSeat, seatHealthSchema } from "./seat-checks.js";
+
+export interface HealthOptions extends RequestOptions {
+  /** Sends each seat one tiny request, through the path that real runs take. */
+  deep?: boolean;
+  signal?: AbortSignal;
+}
+
+export const healthSchema = z.object({
+  ready: z.boolean().describe("No member and no chairman has a problem."),
+  deep: z.boolean(),
+  tier: z.enum(TIERS),
+  models: z.array(z.string()),
+  chairman_model: z.string().nullable(),
+  aggregator_model: z.string().describe("A fallback candidate only."),
+  chairman_fallback_mode: z.enum(FALLBACK_MODES),
+  chairman_fallback_candidates: z.array(z.string()),
+  seats: z.array(seatHealthSchema),
+  breakers: z.record(z.string(), z.enum(["closed", "open", "half_open"])),
+  keys: z.record(z.string(), z.string()).describe("Where each gateway's key came from; never the key."),
+  problems: z.array(z.string()),
+  config_file: z.string().nullable(),
+  config_warnings: z.array(z.string()),
+});
+export type Health = z.infer<typeof healthSchema>;
+
+export async function checkHealth(
+  context: Context,
+  { deep = false, signal, ...options }: HealthOptions,
+  warnings: string[],
+): Promise<Health> {
+  const { settings } = context;
+  const { request, objects } = requestOf(context, options);
+  const tier = tierOf(settings, request);
+  const health: Health = {
+    ready: false,
+    deep,
+    tier,
+    models: [],
+    chairman_model: null,
+    aggregator_model:
+      settings.data.tiers?.pools?.[tier]?.aggregator_model?.model ?? SHIPPED_TIERS[tier].aggregator_model,
+    chairman_fallback_mode: settings.data.council?.chairman_fallback_mode ?? "shadow",
+    chairman_fallback_candidates: [],
+    seats: [],
+    breakers: {},
+    problems: [],
+    keys: Object.fromEntries(
+      [...settings.endpoints].flatMap(([name, { key_source }]) => (key_source ? [[name, key_source]] : [])),
+    ),
+    config_file: settings.file,
+    config_warnings: warnings,
+  };
+
+  let plan: Plan;
+  try {
+    plan = await planFor(context, request, objects);
+  } catch (error) {
+    if (error instanceof CouncilError && (error.code === "not_set_up" || error.code === "untrusted"))
+      return { ...health, problems: [error.message] };
+    throw error;
+  }
+  const models = plan.members.map(({ model }) => model);
+  const { seats: candidates } = fallbackCandidates({
+    primary: plan.chairman,
+    candidates: plan.fallback.candidates,
+    trigger: "none",
+    creditSpent: false,
+    open: await openBreakers(context, plan),
+    answered: models,
+    failed: [],
+  });
+  const mayFallBack = plan.fallback.mode === "on" || plan.fallback.mode === "canary";
+  const roled: RoledSeat[] = [
+    ...plan.members.map((seat) => ({ seat, role: "member" as const })),
+    ...(plan.chairman_disabled ? [] : [{ seat: plan.chairman, role: "chairman" as const }]),
+    ...candidates
+      .slice(0, mayFallBack && !plan.chairman_disabled ? 1 : 0)
+      .map((seat) => ({ seat, role: "fallback" as const })),
+  ];
+  const seats = await checkSeats(context, roled, { plan, objects, deep, signal });
+  const watched = [
+    ...new Set(
+      [
+        ...roled.map(({ seat }) => seat),
+        ...plan.fallback.candidates.filter(({ barred }) => !barred).map(({ seat }) => seat),
+      ].map(({ model }) => model),
+    ),
+  ];
+  return {
+    ...health,
+    ready: seats.every(({ role, problem }) => role === "fallback" || problem === null),
+    models,
+    seats,
+    chairman_model: plan.chairman_disabled ? null : plan.chairman.model,
+    chairman_fallback_candidates: candidates.map(({ model }) => model),
+    breakers: Object.fromEntries(
+      await Promise.all(watched.map(async (model) => [model, await context.breakers.position(model)])),
+    ),
+    problems: seats.flatMap(({ role, name, problem }) => (problem ? `The ${role} ${name}: ${problem}` : [])),
+  };
+}

@@ -1,0 +1,84 @@
+import type { SettingsOptions } from "../config/settings.js";
+import { isLanguageModel, type LanguageModel } from "../providers/ai-sdk.js";
+import type { Fetch } from "../providers/transport.js";
+import { didYouMean } from "../rules/nearest.js";
+import type { Clock } from "../runtime/clock.js";
+import type { Check, EvidenceTool, Topology } from "../runtime/run.js";
+import { CouncilError } from "../schema/errors.js";
+import { type RunRequest, requestSchema, type SeatSpec } from "../schema/request.js";
+import type { Store } from "../store/store.js";
+
+/** A model's id, an AI SDK language model, or a seat that holds either. */
+export type ModelInput = string | LanguageModel | (Omit<SeatSpec, "model"> & { model: string | LanguageModel });
+
+export interface RequestOptions extends Omit<RunRequest, "models" | "chairman"> {
+  models?: readonly ModelInput[];
+  chairman?: ModelInput;
+}
+
+export interface AskOptions extends RequestOptions {
+  signal?: AbortSignal;
+  /** In place of a random id: lower-case letters, digits and dashes. An id that is saved already is a `conflict`. */
+  run_id?: string;
+  /** Plain data for a custom topology, stored with the run as `brief.data`. */
+  data?: unknown;
+}
+
+export interface ResumeOptions {
+  signal?: AbortSignal;
+  /** Starts a new run that reuses this one's answers and reviews, and redoes only the synthesis. */
+  chairman?: ModelInput;
+  /** Model objects that the run was given, if the council was not created with them. */
+  models?: readonly ModelInput[];
+  /** False takes only a run that is queued or whose process has died, as a worker must. */
+  force?: boolean;
+}
+
+/** Any option of a run may be given here, as the default for every run. */
+export interface CouncilOptions extends SettingsOptions, RequestOptions {
+  /** Without a store, nothing is written to disk and a run cannot be resumed. */
+  store?: Store;
+  /** Model objects that the settings may then name as `provider/modelId`, such as a fallback chairman. */
+  model_objects?: readonly LanguageModel[];
+  topologies?: Record<string, Topology>;
+  evidence_tools?: Record<string, EvidenceTool>;
+  /** Functions that a sequential step's gate may name. */
+  checks?: Record<string, Check>;
+  fetch?: Fetch;
+  clock?: Clock;
+}
+
+/** Gives each model object an id, so that the rest of the program can deal in plain data. */
+export class ModelRegistry extends Map<string, LanguageModel> {
+  idOf(model: LanguageModel): string {
+    const base = `${model.provider.split(".")[0]}/${model.modelId}`;
+    let id = base;
+    for (let copy = 2; (this.get(id) ?? model) !== model; copy++) id = `${base} #${copy}`;
+    this.set(id, model);
+    return id;
+  }
+
+  plain(input: ModelInput): string | SeatSpec {
+    if (isLanguageModel(input)) return this.idOf(input);
+    if (typeof input !== "object" || !isLanguageModel(input?.model)) return input as string | SeatSpec;
+    return { ...input, model: this.idOf(input.model) };
+  }
+}
+
+export function parseRequest({ models, chairman, ...rest }: RequestOptions, objects: ModelRegistry): RunRequest {
+  const plain = {
+    ...rest,
+    models: Array.isArray(models) ? models.map((model) => objects.plain(model)) : models,
+    chairman: chairman && objects.plain(chairman),
+  };
+  const parsed = requestSchema.safeParse(plain);
+  if (parsed.success) return Object.fromEntries(Object.entries(parsed.data).filter(([, value]) => value !== undefined));
+  const problems = parsed.error.issues.map((issue) =>
+    issue.code === "unrecognized_keys" && issue.path.length === 0
+      ? issue.keys
+          .map((key) => `${key} is not an option.${didYouMean(key, Object.keys(requestSchema.shape))}`)
+          .join(" ")
+      : `${issue.path.join(".")}: ${issue.message}.`,
+  );
+  throw new CouncilError("invalid_request", problems.join("\n"));
+}

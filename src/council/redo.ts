@@ -1,0 +1,79 @@
+/** A new run that reuses a saved one's paid work, and redoes only the synthesis. */
+import { resolvePlan } from "../config/plan.js";
+import { foldResult, startOf } from "../fold/result.js";
+import { CouncilError } from "../schema/errors.js";
+import type { StoredEvent } from "../schema/events.js";
+import type { Plan } from "../schema/plan.js";
+import type { SeatSpec } from "../schema/request.js";
+import { SYNTHESIS_KEY } from "../stages/chair.js";
+import { type Context, newRunId, storeOf } from "./context.js";
+import { type Draft, firstEvent, requestOf } from "./draft.js";
+import type { ResumeOptions } from "./options.js";
+
+export async function draftRedo(
+  context: Context,
+  reference: string,
+  { models, chairman, ruling }: ResumeOptions & { ruling?: string },
+): Promise<Draft> {
+  const store = storeOf(context);
+  const { run_id: parent, status } = await store.find(reference);
+  const events = await store.events(parent);
+  const result = foldResult(events, status);
+  const { brief, plan } = startOf(events);
+
+  const refuse = (problem: string): never => {
+    throw new CouncilError("invalid_request", problem);
+  };
+  if (status === "running" || status === "queued")
+    refuse(`Run ${parent} is still ${status}. Wait for it, or cancel it.`);
+  if (plan.topology === "vote" && ruling === undefined)
+    refuse(`Run ${parent} was a vote, which has no chairman. Ask again with --topology fanout.`);
+  if (ruling === undefined && result.synthesis_source === null && status !== "interrupted") {
+    refuse(
+      `Run ${parent} never reached a chairman (${result.answer_source ?? status}), so there is no synthesis to redo. Ask again.`,
+    );
+  }
+  if (ruling !== undefined && !ruling.trim()) refuse("The ruling is empty. Say what you have decided.");
+  if (ruling !== undefined && !result.needs_human && result.disputes.length === 0) {
+    refuse(`Run ${parent} left nothing to decide. To take it further, ask with --continue ${parent}.`);
+  }
+
+  const { request, objects } = requestOf(context, { models, chairman });
+  const chosen = chairman ? request.chairman : undefined;
+  const pool = plan.members.map(({ model, name }): SeatSpec => ({ model, name }));
+  // Today's settings say how the chair is filled; the rest of the plan must stay as the reused calls had it.
+  const today = resolvePlan(context.settings, {
+    request: { tier: plan.tier, topology: "fanout", seed: plan.seed, chairman: chosen ?? plan.chairman.model },
+    pool,
+    objects,
+  });
+  const next: Plan = {
+    ...plan,
+    ...(chosen && { chairman: today.chairman }),
+    // A vote has no chairman of its own, but a ruling needs one.
+    chairman_disabled: false,
+    fallback: { ...today.fallback, candidates: plan.fallback.candidates },
+    notices: [
+      ...plan.notices.filter(({ flag }) => flag),
+      { text: `The answers and reviews are those of run ${parent}; only the synthesis was redone.` },
+    ],
+  };
+
+  const run_id = newRunId();
+  const first = firstEvent(context, run_id, {
+    brief: { ...brief, ruling: ruling ?? brief.ruling },
+    plan: next,
+    parent_run_id: parent,
+  });
+  const reused = events.filter(isPaidWork).map((event, index): StoredEvent => {
+    const stamp = { run_id, at: first.at, seq: index + 2 };
+    return event.type === "call.finished" ? { ...event, ...stamp, reused: true } : { ...event, ...stamp };
+  });
+  return { objects, past: [first, ...reused] };
+}
+
+/** Calls and decisions from before stage 3. Everything else follows from them on replay. */
+function isPaidWork(event: StoredEvent): boolean {
+  if (event.type === "call.finished" && !event.outcome.ok && event.outcome.failure.status === "cancelled") return false;
+  return (event.type === "call.finished" || event.type === "decision") && !event.key.startsWith(SYNTHESIS_KEY);
+}

@@ -1,0 +1,115 @@
+import { z } from "zod";
+import type { Catalogue } from "../providers/catalogue.js";
+import { SDK_ENDPOINT } from "../providers/gateways.js";
+import { describeFailure } from "../rules/failure.js";
+import { nearest } from "../rules/nearest.js";
+import type { Outcome } from "../schema/call.js";
+import { CouncilError } from "../schema/errors.js";
+import { FAILURES } from "../schema/names.js";
+import type { Plan, Seat } from "../schema/plan.js";
+import { askOnce } from "./ask-once.js";
+import type { Context } from "./context.js";
+import type { ModelRegistry } from "./options.js";
+
+export const seatHealthSchema = z.object({
+  role: z.enum(["member", "chairman", "fallback"]),
+  name: z.string(),
+  model: z.string(),
+  endpoint: z.string(),
+  status: z
+    .enum(["ok", "listed", "unchecked", "not_listed", "not_downloaded", "not_set_up", ...FAILURES])
+    .describe("Only `ok` means that the model answered."),
+  problem: z.string().nullable(),
+  suggestion: z.string().nullable().describe("The nearest id that the endpoint lists."),
+  latency_ms: z.number().nullable(),
+});
+export type SeatHealth = z.infer<typeof seatHealthSchema>;
+
+export interface RoledSeat {
+  seat: Seat;
+  role: SeatHealth["role"];
+}
+
+interface Checking {
+  plan: Plan;
+  objects: ModelRegistry;
+  deep: boolean;
+  signal?: AbortSignal;
+}
+
+type Finding = Pick<SeatHealth, "status"> & Partial<SeatHealth>;
+
+export function checkSeats(context: Context, seats: readonly RoledSeat[], checking: Checking): Promise<SeatHealth[]> {
+  const catalogues = new Map<string, Promise<Catalogue>>();
+  const catalogueAt = (endpoint: string): Promise<Catalogue> => {
+    const catalogue =
+      catalogues.get(endpoint) ??
+      (endpoint.startsWith(SDK_ENDPOINT) ? Promise.resolve(null) : context.gateways.catalogue(endpoint));
+    catalogues.set(endpoint, catalogue);
+    return catalogue;
+  };
+  const check = async (seat: Seat): Promise<Finding> => {
+    await context.gateways.open(seat, checking.objects);
+    // A health check downloads nothing.
+    if (seat.endpoint === "local" && !(await (await context.gateways.local()).isReady(seat.remote_id)))
+      return { status: "not_downloaded" };
+    const listed = lookUp(seat, await catalogueAt(seat.endpoint));
+    if (!checking.deep) return listed;
+    const messages = [{ role: "user" as const, content: "Reply with the one word OK." }];
+    return withProbe(
+      listed,
+      (await askOnce(context, { key: "probe", stage: "probe", seat, messages }, checking)).outcome,
+    );
+  };
+  return Promise.all(
+    seats.map(async ({ seat, role }) => {
+      const finding = await check(seat).catch((error): Finding => {
+        if (error instanceof CouncilError) return { status: "not_set_up", problem: error.message };
+        throw error;
+      });
+      return {
+        role,
+        name: seat.name,
+        model: seat.model,
+        endpoint: seat.endpoint,
+        problem: null,
+        suggestion: null,
+        latency_ms: null,
+        ...finding,
+      };
+    }),
+  );
+}
+
+function lookUp({ model, remote_id, endpoint }: Seat, catalogue: Catalogue): Finding {
+  if (!catalogue) return { status: "unchecked" };
+  if ("failure" in catalogue) {
+    const { failure } = catalogue;
+    // Many servers answer completions and keep no list.
+    const isFatal =
+      failure.status === "auth_error" || failure.status === "timeout" || failure.message.startsWith("cannot reach");
+    return isFatal ? { status: failure.status, problem: describeFailure(failure) } : { status: "unchecked" };
+  }
+  // Lists leave out OpenRouter's variants (`:nitro`) and Ollama's default tag, and give some aliases with their date.
+  const wanted = remote_id.toLowerCase();
+  const forms = [wanted, `${wanted}:latest`, wanted.replace(/:(nitro|floor|exacto|online|thinking|extended)$/, "")];
+  if (catalogue.ids.some((id) => forms.includes(id.toLowerCase()) || id.replace(/-\d{8}$/, "") === wanted))
+    return { status: "listed" };
+
+  const near = nearest(remote_id, catalogue.ids);
+  const suggestion = near && model.slice(0, model.length - remote_id.length) + near;
+  const remedy = suggestion ? `Did you mean ${suggestion}?` : "`llm-council models --available` shows what it serves.";
+  return {
+    status: "not_listed",
+    suggestion,
+    problem: `${endpoint} does not list it, so it may be retired or misspelt. ${remedy}`,
+  };
+}
+
+/** A real answer outranks the list. */
+function withProbe(listed: Finding, probe: Outcome): Finding {
+  const { latency_ms } = probe;
+  if (probe.ok) return { status: "ok", latency_ms };
+  const hint = listed.suggestion ? ` Did you mean ${listed.suggestion}?` : "";
+  return { ...listed, status: probe.failure.status, latency_ms, problem: describeFailure(probe.failure) + hint };
+}

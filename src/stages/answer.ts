@@ -1,0 +1,128 @@
+import { describeFailure } from "../rules/failure.js";
+import { selfMasker } from "../rules/mask.js";
+import type { Run } from "../runtime/run.js";
+import type { Outcome, Shape } from "../schema/call.js";
+import type { Brief, Member } from "../schema/plan.js";
+import { asked } from "./prompt.js";
+import { onTime } from "./stragglers.js";
+
+export interface Answer {
+  member: Member;
+  label: string;
+  model: string;
+  /** As written, for the user. */
+  text: string;
+  /** With its author's name masked, for other models. */
+  blind: string;
+  truncated: boolean;
+  /** It came after the review had begun, so no reviewer saw it. */
+  late: boolean;
+}
+
+export interface Panel {
+  /** Those that came in time for review, in pool order. */
+  answers: Answer[];
+  /** Waits for the stragglers, and gives every answer. */
+  everyone(): Promise<Answer[]>;
+}
+
+export interface AnswerOptions {
+  /** Begins every key of this stage, for a topology that runs it more than once. */
+  scope?: string;
+  members?: readonly Member[];
+  /** What to answer, in place of the run's own brief. */
+  brief?: Brief;
+  /** Added to the question: the form that the answer must take. */
+  format?: string;
+  shape?: Shape;
+}
+
+/** Stage 1: every member answers at once, and sees no other. */
+export async function collectAnswers(run: Run, options: AnswerOptions = {}): Promise<Panel> {
+  const { scope = "", members = run.plan.members, brief = run.brief, format, shape } = options;
+  const skipped = await skippedMembers(run);
+  const calls = new Map(
+    members.map((member) => {
+      const messages = asked(run, brief, { instructions: member.instructions, format });
+      const key = `${scope}answer/${member.name}`;
+      return [
+        member.name,
+        run.call({ key, stage: "answer", seat: member, messages, shape, breakerOpen: skipped.includes(member.name) }),
+      ];
+    }),
+  );
+  const punctual = await run.decide(`${scope}answers/on-time`, () =>
+    onTime(run, calls, { counts: ({ ok }) => ok, suffices: () => true }),
+  );
+
+  const gather = async (seats: readonly Member[]): Promise<Answer[]> => {
+    const answers: Answer[] = [];
+    for (const member of seats) {
+      const outcome = (await calls.get(member.name)) as Outcome;
+      const late = !punctual.includes(member.name);
+      await report(run, `${scope}answer/${member.name}`, { member, outcome, late });
+      if (outcome.ok) answers.push({ ...answerOf(member, outcome), late });
+    }
+    return answers;
+  };
+  const answers = await gather(members.filter(({ name }) => punctual.includes(name)));
+  return { answers, everyone: async () => (punctual.length === members.length ? answers : gather(members)) };
+}
+
+export function answerOf(member: Member, { text, truncated }: { text: string; truncated: boolean }): Answer {
+  return {
+    member,
+    label: member.label,
+    model: member.model,
+    text,
+    blind: selfMasker([member.model])(text),
+    truncated,
+    late: false,
+  };
+}
+
+/** Members with an open breaker, unless the council would be left with fewer than two. */
+function skippedMembers(run: Run): Promise<string[]> {
+  return run.decide("answers/skipped", async () => {
+    const { members } = run.plan;
+    const admitted = await Promise.all(members.map(({ model }) => run.breakers.admits(model)));
+    return admitted.filter(Boolean).length < 2
+      ? []
+      : members.filter((_, index) => !admitted[index]).map(({ name }) => name);
+  });
+}
+
+async function report(
+  run: Run,
+  key: string,
+  { member, outcome, late }: { member: Member; outcome: Outcome; late: boolean },
+): Promise<void> {
+  if (!outcome.ok) {
+    const { failure } = outcome;
+    if (failure.status !== "cancelled")
+      await run.notice(
+        key,
+        `${member.name} gave no answer (${failure.status}): ${describeFailure(failure)}`,
+        "member_lost",
+      );
+    return;
+  }
+  if (late) {
+    await run.record(`${key}/late`, { type: "member.late", label: member.label });
+    await run.notice(
+      key,
+      `${member.name} answered after the others had moved on, so its answer was not reviewed.`,
+      "late_answer",
+    );
+  }
+  if (outcome.truncated)
+    await run.notice(`${key}/cut`, `${member.name}'s answer was cut off at its output cap. Raise its max_tokens.`);
+}
+
+/** Whether the caller asked that a lost member end the deliberation, and one was lost. */
+export function haltsOnLoss(run: Run): boolean {
+  return (
+    run.plan.on_partial !== "synthesise" &&
+    run.finishedCalls().some(({ stage, outcome }) => stage === "answer" && !outcome.ok)
+  );
+}

@@ -1,0 +1,87 @@
+/** One reviewer's ballot: asked for, read, repaired once, and put into the run's own labels. */
+import { type RaisedDispute, readBallot } from "../rules/ballot.js";
+import { describeFailure } from "../rules/failure.js";
+import { labelAt, letterOf, lettersInUse, relabel } from "../rules/labels.js";
+import { selfMasker } from "../rules/mask.js";
+import type { Run } from "../runtime/run.js";
+import type { Brief, Member } from "../schema/plan.js";
+import type { Review } from "../schema/result.js";
+import type { Answer } from "./answer.js";
+import { inputIn } from "./prompt.js";
+import { ballotShape, repairPrompt, reviewPrompt } from "./review-prompt.js";
+
+export interface Cast {
+  review: Review;
+  disputes: RaisedDispute[];
+}
+
+export interface Reviewing {
+  reviewer: Member;
+  shown: readonly Answer[];
+  scope: string;
+  brief: Brief;
+}
+
+export function abstention(
+  { reviewer, shown }: Reviewing,
+  status: Review["status"],
+  error_detail: string | null,
+): Cast {
+  const who = { reviewer: reviewer.model, label: reviewer.label, shown: shown.map(({ label }) => label) };
+  return {
+    review: { ...who, status, repaired: false, ranking: [], ranking_labels: [], critiques: {}, error_detail },
+    disputes: [],
+  };
+}
+
+export async function castBallot(run: Run, reviewing: Reviewing, release: AbortSignal): Promise<Cast> {
+  const { reviewer: seat, shown, scope, brief } = reviewing;
+  const labels = shown.map((_, place) => labelAt(place));
+  const material = [...inputIn(brief).map(({ text }) => text), ...shown.map(({ blind }) => blind)];
+  const call = { seat, shape: ballotShape(shown.length), release };
+
+  const messages = reviewPrompt(run, brief, shown);
+  const first = await run.call({ ...call, key: `${scope}review/${seat.name}`, stage: "review", messages });
+  if (!first.ok) return abstention(reviewing, first.failure.status, describeFailure(first.failure));
+
+  let ballot = readBallot(first.text, labels, material);
+  const repaired = !ballot;
+  if (!ballot) {
+    const again = repairPrompt(run, messages, first.text, shown.length);
+    const second = await run.call({ ...call, key: `${scope}repair/${seat.name}`, stage: "repair", messages: again });
+    ballot = second.ok ? readBallot(second.text, labels, material) : null;
+    const why = second.ok
+      ? "nor did its reply to a repair request."
+      : `and the repair request failed: ${describeFailure(second.failure)}`;
+    if (!ballot) return abstention(reviewing, "invalid", `its ballot did not rank each answer exactly once, ${why}`);
+  }
+
+  const answerAt = (label: string): Answer => shown[labels.indexOf(label)] as Answer;
+  const letters = new Map(labels.map((label) => [letterOf(label), letterOf(answerAt(label).label)]));
+  const hasProse = ballot.critiques !== undefined || ballot.disputes !== undefined;
+  const inUse = lettersInUse(hasProse ? material : []);
+  const mask = selfMasker([seat.model]);
+  const prose = (text: string): string => relabel(mask(text), letters, inUse);
+  const byRunLabel = (texts: Record<string, string> = {}): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(texts)
+        .map(([label, text]) => [answerAt(label).label, prose(text)])
+        .sort(),
+    );
+
+  const ranked = ballot.ranking.map(answerAt);
+  return {
+    review: {
+      ...abstention(reviewing, "ok", null).review,
+      repaired,
+      ranking: ranked.map(({ model }) => model),
+      ranking_labels: ranked.map(({ label }) => label),
+      critiques: byRunLabel(ballot.critiques),
+    },
+    disputes: (ballot.disputes ?? []).map((raised) => ({
+      ...raised,
+      topic: prose(raised.topic),
+      positions: byRunLabel(raised.positions),
+    })),
+  };
+}

@@ -1,0 +1,78 @@
+import { fenced } from "../rules/fence.js";
+import { labelAt, letterOf } from "../rules/labels.js";
+import type { Run } from "../runtime/run.js";
+import type { Message, Shape } from "../schema/call.js";
+import type { Brief } from "../schema/plan.js";
+import type { Answer } from "./answer.js";
+import { inputIn, paragraphs, prompt } from "./prompt.js";
+
+const TASK =
+  "Several anonymous authors answered one question. Rank their answers by correctness, then by usefulness. Length, confidence and order count for nothing.";
+
+// The example holds no real letter, so a model that copies it casts no vote.
+const FORMAT = `Reply with JSON only:
+{"ranking": [every letter once, best first], "critiques": {letter: its main strength and flaw}, "disputes": [{"topic": text, "type": "factual" | "interpretive" | "value", "central": whether the conclusion turns on it, "positions": {letter: what it holds}}]}
+List a dispute only where answers contradict each other: on a checkable fact, on what the question means, or on what matters most. In prose, write each label in full.`;
+
+const REPAIR = "Your ballot could not be read.";
+
+const lettersFor = (count: number): string[] => Array.from({ length: count }, (_, place) => letterOf(labelAt(place)));
+
+/** The answers are labelled by their place in `shown`, whatever the run calls them. */
+export function reviewPrompt(run: Run, brief: Brief, shown: readonly Answer[]): Message[] {
+  const answers = shown.map(({ blind }, place) => ({ title: labelAt(place), text: blind }));
+  return prompt(
+    run,
+    { name: "review", task: TASK, format: FORMAT },
+    fenced([...inputIn(brief), ...answers]),
+    `Rank all ${shown.length} answers.`,
+  );
+}
+
+/** The first exchange again, so that a reviewer who wrote no ranking at all can still give one. */
+export function repairPrompt(run: Run, first: readonly Message[], reply: string, count: number): Message[] {
+  const format = `Reply with only {"ranking": [...]}, holding each of the ${count} answers' letters exactly once, best first.`;
+  return [
+    ...first,
+    { role: "assistant", content: reply },
+    { role: "user", content: paragraphs(run.plan.prompts.repair ?? REPAIR, format) },
+  ];
+}
+
+/** A JSON Schema can admit only orderings by listing them, which is practical for a few answers. */
+const MOST_LISTED = 4;
+
+export function ballotShape(count: number): Shape {
+  const letters = lettersFor(count);
+  const ranking =
+    count <= MOST_LISTED
+      ? { enum: orderings(letters) }
+      : { type: "array", items: { enum: letters }, minItems: count, maxItems: count };
+  const prose = { type: "string", maxLength: 300 };
+  const byLetter = {
+    type: "object",
+    properties: Object.fromEntries(letters.map((letter) => [letter, prose])),
+    additionalProperties: false,
+  };
+  const dispute = {
+    type: "object",
+    properties: {
+      topic: prose,
+      type: { enum: ["factual", "interpretive", "value"] },
+      central: { type: "boolean" },
+      positions: byLetter,
+    },
+    required: ["topic", "type", "central", "positions"],
+    additionalProperties: false,
+  };
+  const properties = { ranking, critiques: byLetter, disputes: { type: "array", items: dispute, maxItems: 2 } };
+  return {
+    orderOf: letters,
+    schema: { type: "object", properties, required: ["ranking"], additionalProperties: false },
+  };
+}
+
+function orderings(items: readonly string[]): string[][] {
+  if (items.length < 2) return [[...items]];
+  return items.flatMap((item) => orderings(items.filter((other) => other !== item)).map((rest) => [item, ...rest]));
+}

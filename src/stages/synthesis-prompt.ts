@@ -1,0 +1,79 @@
+import { type Block, fenced } from "../rules/fence.js";
+import { inLabelOrder } from "../rules/labels.js";
+import type { Run } from "../runtime/run.js";
+import type { Message } from "../schema/call.js";
+import type { Brief } from "../schema/plan.js";
+import type { Dispute, Standing } from "../schema/result.js";
+import type { Answer } from "./answer.js";
+import type { Cast } from "./ballot.js";
+import { type Instructions, inputIn, prompt } from "./prompt.js";
+
+/** What the chairman is given. */
+export interface Deliberation {
+  answers: readonly Answer[];
+  standings?: readonly Standing[];
+  ballots?: readonly Cast[];
+  disputes?: readonly Dispute[];
+  /** Anything more that a topology has to tell the chairman, as plain data. */
+  context?: Record<string, unknown>;
+  /** What the answers are answers to, in place of the run's own brief. */
+  brief?: Brief;
+}
+
+export const CHAIRMAN_TASK = `You chair a council whose members each answered the same question. Write the one answer that the user will read, beginning with the conclusion.
+Use only what the members wrote, and add no fact, figure or link of your own. Weigh their reasons: the standings are advice, and a lone dissenter may be right. Cite the answers that you rely on by their full labels, in parentheses.`;
+
+const ROUTE_RULES: Record<Dispute["route"], string> = {
+  evidence:
+    "A factual dispute is settled only by its resolution. Without one, say that it is open, whatever the majority holds.",
+  framings: "For an interpretive dispute, show each framing and pick none.",
+  human:
+    "For a value dispute, follow the user's ruling. Without one, spell out the trade-off and leave the choice to the user.",
+  report: "For a deadlock, follow the user's ruling.",
+};
+
+/** Labels only: no model's name reaches the chairman. A quick synthesis leaves the critiques out. */
+export function synthesisPrompt(
+  run: Run,
+  deliberation: Deliberation,
+  instructions: Instructions,
+  quick: boolean,
+): Message[] {
+  const { answers, standings = [], ballots = [], disputes = [], context, brief = run.brief } = deliberation;
+  const ordered = inLabelOrder(answers);
+  const critiques = ordered
+    .map(({ label }) => [label, ballots.flatMap(({ review }) => review.critiques[label] ?? [])] as const)
+    .filter(([, said]) => said.length > 0 && !quick);
+  const record = {
+    ...(standings.length > 0 && {
+      standings: standings.map(({ label, rank, borda_score }) => ({
+        label,
+        rank,
+        score: Number(borda_score.toFixed(2)),
+      })),
+    }),
+    ...(critiques.length > 0 && { critiques: Object.fromEntries(critiques) }),
+    ...(disputes.length > 0 && {
+      disputes: disputes.map(({ topic, type, positions, resolution }) => ({ topic, type, positions, resolution })),
+    }),
+    ...context,
+  };
+  const blocks: Block[] = [
+    ...(run.plan.blind_chairman ? [] : inputIn(brief)),
+    ...ordered.map((answer) => ({ title: titleOf(answer), text: answer.blind })),
+    ...(Object.keys(record).length > 0 ? [{ title: "The council's record", text: JSON.stringify(record) }] : []),
+  ];
+  return prompt(
+    run,
+    instructions,
+    fenced(blocks),
+    [...new Set(disputes.map(({ route }) => ROUTE_RULES[route]))].join(" "),
+    brief.ruling && `The user has ruled: ${brief.ruling}`,
+    brief.system && !run.plan.blind_chairman && "The user's standing instructions apply to your answer too.",
+    quick ? "Time is short, so be brief." : "Now write the final answer.",
+  );
+}
+
+function titleOf({ label, late, truncated }: Answer): string {
+  return `${label}${late ? " (late and unreviewed, which is no mark against it)" : ""}${truncated ? " (cut off)" : ""}`;
+}
