@@ -1,0 +1,58 @@
+/** node-llama-cpp: an optional peer, so it is imported here alone, and only when a local model is seated. */
+import { existsSync, readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { basename, dirname, join, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Llama } from "node-llama-cpp";
+import { CouncilError, messageOf } from "../../schema/errors.js";
+
+export type Engine = typeof import("node-llama-cpp");
+
+const PACKAGE_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+
+export async function importEngine(): Promise<Engine> {
+  try {
+    return await import("node-llama-cpp");
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw error;
+    throw new CouncilError(
+      "not_set_up",
+      `Embedded models need node-llama-cpp (750 MB), which is not installed. Add it with:\n  ${installCommand(PACKAGE_ROOT)}`,
+    );
+  }
+}
+
+/** The command that puts the engine where the copy at `root` will find it, whichever folder it is run in. */
+export function installCommand(root: string): string {
+  const { peerDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  const engine = `node-llama-cpp@${peerDependencies["node-llama-cpp"]}`;
+  const [host = root, ...nested] = root.split(`${sep}node_modules${sep}`);
+  const has = (name: string): boolean => existsSync(join(host, name));
+  if (nested.length === 0) return `npm install --include=dev --prefix ${quoted(root)}`;
+  if (has("pnpm-lock.yaml")) return `pnpm --dir ${quoted(host)} add ${engine}`;
+  if (has("yarn.lock")) return `yarn --cwd ${quoted(host)} add ${engine}`;
+  if (has("package.json")) return `npm install --prefix ${quoted(host)} ${engine}`;
+  return `npm install --global --prefix ${quoted(basename(host) === "lib" ? dirname(host) : host)} ${engine}`;
+}
+
+function quoted(path: string): string {
+  if (sep === "\\") return `"${path.replace(/\\$/, "")}"`;
+  return /^[\w/.@+-]+$/.test(path) ? path : `'${path.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+/** Prebuilt binaries only. llama.cpp's log goes to `onError`, since standard output is the answer's. */
+export async function startLlama({ getLlama, LlamaLogLevel }: Engine, onError: (line: string) => void): Promise<Llama> {
+  const llama = await getLlama({
+    build: "never",
+    progressLogs: false,
+    logLevel: LlamaLogLevel.error,
+    logger: (_level, line) => onError(line.trim()),
+  }).catch((error) => {
+    throw new Error(
+      `llama.cpp has no build that runs on this machine (${messageOf(error)}). Use Ollama or a provider key.`,
+    );
+  });
+  // Its default is at least four threads, which on fewer cores spend their time waiting for each other.
+  llama.maxThreads = Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
+  return llama;
+}

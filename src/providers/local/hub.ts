@@ -1,0 +1,144 @@
+/** The Hugging Face hub, or anything that serves its file listing and its downloads. */
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { appendFile, open, rm, stat } from "node:fs/promises";
+import { z } from "zod";
+import { messageOf } from "../../schema/errors.js";
+import type { Endpoint } from "../endpoint.js";
+import type { Fetch } from "../transport.js";
+
+const Listing = z.array(
+  z.object({
+    type: z.string(),
+    path: z.string(),
+    size: z.number(),
+    oid: z.string().optional(),
+    lfs: z.object({ oid: z.string() }).nullish(),
+  }),
+);
+export type HubFile = z.infer<typeof Listing>[number];
+
+/** Each request stays under the transport's limit on one response. */
+const RANGE_BYTES = 256 * 1024 * 1024;
+const SILENCE_MS = 60_000;
+const TRIES = 3;
+const MOST_REDIRECTS = 5;
+
+/** The hub said no, so asking again at once would not help. */
+class Refusal extends Error {}
+
+export class Hub {
+  readonly #endpoint: Endpoint;
+  readonly #fetch: Fetch;
+
+  constructor(endpoint: Endpoint, fetch: Fetch) {
+    this.#endpoint = endpoint;
+    this.#fetch = fetch;
+  }
+
+  async list(repo: string, signal: AbortSignal): Promise<HubFile[]> {
+    const { base_url } = this.#endpoint;
+    const files: HubFile[] = [];
+    try {
+      for (let url: string | undefined = `${base_url}/api/models/${repo}/tree/main?recursive=true`; url; ) {
+        const response = await this.#get(url, {}, AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]));
+        const page = Listing.safeParse(await response.json().catch(() => null));
+        if (!page.success) throw new Refusal(`${base_url} sent no list of files. Check HF_ENDPOINT.`);
+        files.push(...page.data.filter(({ type }) => type === "file"));
+        url = /<([^>]+)>;\s*rel="next"/.exec(response.headers.get("link") ?? "")?.[1];
+      }
+      return files;
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      throw new Error(`${base_url} cannot be reached (${causeOf(error)}). Check the network, or HF_ENDPOINT.`);
+    }
+  }
+
+  /** Goes on from whatever `target` already holds, and returns only once it is the file that the hub listed. */
+  async download(
+    repo: string,
+    file: HubFile,
+    target: string,
+    signal: AbortSignal,
+    onBytes: (held: number) => void,
+  ): Promise<void> {
+    const path = file.path.split("/").map(encodeURIComponent).join("/");
+    const url = `${this.#endpoint.base_url}/${repo}/resolve/main/${path}`;
+    await appendFile(target, "");
+    const held = async (): Promise<number> => (await stat(target)).size;
+    for (let breaks = 0; (await held()) < file.size; ) {
+      try {
+        await this.#fetchRange(url, { target, from: await held(), size: file.size }, signal, onBytes);
+      } catch (error) {
+        const isDiskFault = (error as NodeJS.ErrnoException).syscall !== undefined;
+        if (signal.aborted || isDiskFault || error instanceof Refusal) throw error;
+        if (++breaks < TRIES) continue;
+        const share = Math.floor((100 * (await held())) / file.size);
+        throw new Error(
+          `the download of ${file.path} was cut at ${share}% (${causeOf(error)}). Run again to resume it.`,
+        );
+      }
+    }
+    if ((await held()) === file.size && (!file.lfs || (await sha256(target, signal)) === file.lfs.oid)) return;
+    await rm(target);
+    throw new Error(`${file.path} arrived damaged, and was deleted. Run again to download it afresh.`);
+  }
+
+  async #fetchRange(
+    url: string,
+    { target, from, size }: { target: string; from: number; size: number },
+    signal: AbortSignal,
+    onBytes: (held: number) => void,
+  ): Promise<void> {
+    const end = Math.min(size, from + RANGE_BYTES);
+    const silence = new AbortController();
+    const handle = await open(target, "r+");
+    const timer = setTimeout(() => silence.abort(new Error("the hub went silent")), SILENCE_MS);
+    try {
+      const headers = { Range: `bytes=${from}-${end - 1}`, "Accept-Encoding": "identity" };
+      const response = await this.#get(url, headers, AbortSignal.any([signal, silence.signal]));
+      let at = response.status === 206 ? from : 0;
+      for await (const chunk of response.body ?? []) {
+        timer.refresh();
+        at += (await handle.write(chunk, 0, chunk.length, at)).bytesWritten;
+        if (at > size) return;
+        onBytes(at);
+      }
+      if (at < end) throw new Error("the reply ended early");
+    } finally {
+      clearTimeout(timer);
+      await handle.close();
+    }
+  }
+
+  /** Weights are served from another host, which gets neither the key nor the gateway's headers. */
+  async #get(first: string, headers: Record<string, string>, signal: AbortSignal): Promise<Response> {
+    const { base_url, api_key, headers: own } = this.#endpoint;
+    const login = { ...(api_key && { Authorization: `Bearer ${api_key}` }), ...own };
+    let url = new URL(first);
+    for (let hop = 0; ; hop++) {
+      const sent = url.origin === new URL(base_url).origin ? { ...login, ...headers } : headers;
+      const response = await this.#fetch(url, { headers: sent, redirect: "manual", signal });
+      if (response.ok) return response;
+      await response.body?.cancel();
+      const next = response.headers.get("location");
+      if (response.status >= 500) throw new Error(`HTTP ${response.status}`);
+      if (!next || hop === MOST_REDIRECTS)
+        throw new Refusal(`${base_url} answered HTTP ${response.status}. ${remedyFor(response.status)}`);
+      url = new URL(next, url);
+    }
+  }
+}
+
+function remedyFor(status: number): string {
+  if (status === 429) return "Wait a few minutes and run again.";
+  return "Check the id (a path on disk begins with ./). For a gated or private model, put your hub token in gateways.providers.local.api_key.";
+}
+
+const causeOf = (error: unknown): string => messageOf((error as Error).cause ?? error);
+
+async function sha256(path: string, signal: AbortSignal): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(path, { signal, highWaterMark: 1 << 20 })) hash.update(chunk);
+  return hash.digest("hex");
+}
