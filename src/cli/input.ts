@@ -21,7 +21,7 @@ export function requestOptionsOf(flags: RequestFlags): RequestOptions {
     verdict,
     stakes,
     seed,
-    review,
+    review: review ? undefined : false,
     max_usd: flags.maxUsd,
     attachments: flags.file?.map((name) => ({ name, content: readTextFile(name) })),
     evidence: flags.evidence?.map((source) => ({ source, content: readTextFile(source) })),

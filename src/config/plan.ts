@@ -2,10 +2,10 @@
 import { canonical } from "../rules/fallback.js";
 import { CouncilError } from "../schema/errors.js";
 import { LIMITS } from "../schema/names.js";
-import type { Member, Notice, Plan, StoppingRule } from "../schema/plan.js";
+import type { Member, Notice, Plan, Seat, StoppingRule } from "../schema/plan.js";
 import type { Calibration, RunRequest, SeatSpec } from "../schema/request.js";
 import { localPool, tierOf } from "./pools.js";
-import type { ModelObjects } from "./routing.js";
+import { isCallable, type ModelObjects } from "./routing.js";
 import type { SettingsData } from "./schema.js";
 import { Seating } from "./seating.js";
 import type { Settings } from "./settings.js";
@@ -23,19 +23,35 @@ export function resolvePlan(settings: Settings, { request, pool, objects = new M
   const topology = request.topology ?? council.topology ?? "fanout";
   const stakes = request.stakes ?? council.stakes ?? "normal";
   const on_partial = request.on_partial ?? "synthesise";
-  const specs = topology === "sequential" ? poolWithSteps(pool, sequential?.steps) : pool;
+  const maySequence = topology === "sequential" || topology === "auto";
+  const specs = maySequence ? poolWithSteps(pool, sequential?.steps) : pool;
 
   const seating = new Seating(settings, tier, specs, objects);
   const members = seating.members(specs, request.seed);
   const chairman = seating.chairman(request, members);
   // Where members take turns, starting the review early only lengthens the queue.
   const waits = tier === "reasoning" || tier === "frontier" || stakes === "high" || seating.takesTurns;
+  const candidates = seating.candidates(request, members, chairman);
+  const chairman_disabled = topology === "vote" || (council.chairman_disabled ?? false);
+  const [first] = members as [Member];
+  const verdict = request.verdict ?? "synthesis";
+  if (topology === "vote" && verdict === "binary") {
+    throw new CouncilError(
+      "invalid_request",
+      "A binary verdict is the chairman's, and a vote has none. Drop --verdict, or use another topology.",
+    );
+  }
+  // A blind chairman must not come to see the question in another role.
+  const sighted =
+    council.chairman_disabled || council.blind_chairman || !isCallable(chairman, settings) ? [] : [chairman];
   const judge =
-    debate?.judge && !request.local
-      ? seating.seat(debate.judge)
-      : council.chairman_disabled
-        ? (members[0] as Member)
-        : chairman;
+    council.judge && !request.local ? seating.seat(council.judge) : chairman_disabled ? first : (sighted[0] ?? first);
+  const isOutside = (seat: Seat): boolean =>
+    [...members, chairman].every(({ model }) => canonical(model) !== canonical(seat.model));
+  const outsider = [
+    ...sighted.filter((seat) => members.every(({ model }) => canonical(model) !== canonical(seat.model))),
+    ...candidates.filter(({ seat, barred }) => !barred && isOutside(seat)).map(({ seat }) => seat),
+  ][0];
 
   return {
     topology,
@@ -45,7 +61,7 @@ export function resolvePlan(settings: Settings, { request, pool, objects = new M
     chairman,
     stakes,
     prompts,
-    chairman_disabled: topology === "vote" || (council.chairman_disabled ?? false),
+    chairman_disabled,
     blind_chairman: council.blind_chairman ?? false,
     fallback: {
       mode: council.chairman_fallback_mode ?? "shadow",
@@ -53,20 +69,24 @@ export function resolvePlan(settings: Settings, { request, pool, objects = new M
       extend: council.chairman_fallback_extend ?? false,
       min_budget_ms: (council.chairman_fallback_min_budget ?? 20) * 1000,
       ceiling_ms: (council.chairman_fallback_min_budget_ceiling ?? 60) * 1000,
-      candidates: seating.candidates(request, members, chairman),
+      candidates,
     },
     total_ms: seating.timeouts.total,
     per_model_ms: seating.timeouts.per_model,
     stragglers: on_partial === "synthesise" ? (council.stragglers ?? (waits ? "wait" : "overlap")) : "wait",
-    review: request.review ?? true,
+    review: request.review ?? council.review ?? true,
     exclude_self_votes: council.exclude_self_votes ?? true,
     max_reviewers: council.max_reviewers ?? null,
     max_usd: request.max_usd ?? council.max_usd ?? null,
     on_partial,
-    verdict: request.verdict ?? "synthesis",
+    verdict,
     calibration: request.calibration ? fittedTo(members, request.calibration, topology) : null,
-    debate: { ...stoppingRule(debate), judge },
-    steps: topology === "sequential" ? stepsOf(members, seating, sequential?.steps) : [],
+    debate: stoppingRule(debate),
+    judge,
+    second_opinion:
+      stakes === "high" || topology === "auto" ? { ...(outsider ?? first), name: "second opinion" } : null,
+    planner: first,
+    steps: maySequence ? stepsOf(members, seating, sequential?.steps) : [],
     notices: noticesOn(members),
   };
 }

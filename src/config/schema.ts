@@ -48,6 +48,8 @@ const council = section({
   breaker_cooldown: milliseconds.optional(),
   topology: oneOf(TOPOLOGIES).optional(),
   stakes: oneOf(["normal", "high"]).optional(),
+  review: flag.optional(),
+  judge: seat.optional(),
   stragglers: oneOf(["overlap", "wait"]).optional(),
   exclude_self_votes: flag.optional(),
   max_reviewers: count.optional(),
@@ -108,7 +110,6 @@ const SECTIONS = {
     beta: errorRate.optional(),
     clamp: errorRate.optional(),
     lower_from_round: count.optional(),
-    judge: seat.optional(),
   }).optional(),
   sequential: section({ steps: z.array(step).min(1).max(10).optional() }).optional(),
   evidence: section({

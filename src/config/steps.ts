@@ -1,4 +1,5 @@
-import { CouncilError } from "../schema/errors.js";
+import { z } from "zod";
+import { CouncilError, messageOf } from "../schema/errors.js";
 import type { Member, Step } from "../schema/plan.js";
 import type { SeatSpec } from "../schema/request.js";
 import type { StepSettings } from "./schema.js";
@@ -38,6 +39,11 @@ export function stepsOf(
     if (role === "final" && models)
       refuse("the chairman writes the final step. Set council.chairman in place of its models.");
     if (gate && !gate.model && !gate.schema && !gate.function) refuse("a gate needs a model, a schema or a function.");
+    try {
+      if (gate?.schema) z.fromJSONSchema(gate.schema);
+    } catch (error) {
+      refuse(`its gate's schema cannot be used (${messageOf(error)}).`);
+    }
     const seats =
       role === "final"
         ? []

@@ -27,6 +27,8 @@ export async function askOnce(
     members: [{ ...spec.seat, label: "" }],
     chairman_disabled: true,
     steps: [],
+    judge: spec.seat,
+    second_opinion: null,
     notices: [],
     fallback: { ...plan.fallback, candidates: [] },
   };

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { loadSettings, type Settings } from "../config/settings.js";
+import { mcpEvidenceTool } from "../evidence/mcp-server.js";
 import { Gateways } from "../providers/gateways.js";
 import { createTransport, type Transport } from "../providers/transport.js";
 import { Breakers } from "../runtime/breakers.js";
@@ -59,7 +60,12 @@ export function contextOf(options: CouncilOptions, loaded?: Settings): Context {
     breakers: new Breakers(store, clock, data.council?.breaker_cooldown ?? BREAKER_COOLDOWN_MS),
     topologies: { ...BUILT_IN_TOPOLOGIES, ...topologies },
     tools: {
-      evidence: { ...evidence_tools },
+      evidence: {
+        ...Object.fromEntries(
+          settings.evidenceServers.map((server) => [server.name, mcpEvidenceTool(server, transport.fetch)]),
+        ),
+        ...evidence_tools,
+      },
       evidenceTimeoutMs: data.evidence?.timeout ?? EVIDENCE_TIMEOUT_MS,
       checks,
       logDecision: store && ((decision) => store.decisions.append(decision)),

@@ -1,6 +1,8 @@
 import { roleWarnings } from "../config/roles.js";
 import type { Settings } from "../config/settings.js";
 import { foldResult, startOf } from "../fold/result.js";
+import type { PlanOptions } from "../planner/plan.js";
+import type { CouncilPlan } from "../planner/schema.js";
 import { RunHandle, type Work } from "../runtime/handle.js";
 import type { CouncilEvent } from "../schema/events.js";
 import type { Result } from "../schema/result.js";
@@ -94,6 +96,11 @@ export class Council {
     await this.store.requestCancel(run_id);
     // Nobody holds it to see the request, so it is taken here, only to be ended.
     if (status === "queued" || status === "interrupted") await this.resume(run_id, { force: false }).catch(() => {});
+  }
+
+  /** Designs a council for a task. It makes no call, unless `infer` is set. */
+  async plan(task: string, options: PlanOptions = {}): Promise<CouncilPlan> {
+    return (await import("../planner/plan.js")).planCouncil(this.context, task, options);
   }
 
   health(options: HealthOptions = {}): Promise<Health> {

@@ -7,7 +7,7 @@ import { foldResult, startOf } from "../fold/result.js";
 import { fenced } from "../rules/fence.js";
 import { CouncilError } from "../schema/errors.js";
 import type { StoredEvent } from "../schema/events.js";
-import type { Brief, Plan } from "../schema/plan.js";
+import type { Brief, Plan, Seat } from "../schema/plan.js";
 import type { RunRequest, SeatSpec, Turn } from "../schema/request.js";
 import { documentsIn, paragraphs } from "../stages/prompt.js";
 import { type Context, newRunId, storeOf } from "./context.js";
@@ -47,11 +47,18 @@ export function requestOf(context: Context, options: RequestOptions): { request:
 export async function planFor(context: Context, request: RunRequest, objects: ModelRegistry): Promise<Plan> {
   const pool = poolOf(context.settings, request) ?? (await runningOllama(context));
   if (!pool) throw nothingToAsk();
-  return resolvePlan(context.settings, {
+  const plan = resolvePlan(context.settings, {
     request: { ...request, seed: request.seed ?? randomInt(2 ** 31) },
     pool,
     objects,
   });
+  return plan.topology === "auto" ? { ...plan, planner: await cheapestMember(context, plan) } : plan;
+}
+
+async function cheapestMember({ gateways }: Context, { members }: Plan): Promise<Seat> {
+  const typical = { prompt_tokens: 500, completion_tokens: 100, cached_tokens: 0 };
+  const costs = await Promise.all(members.map(async (seat) => (await gateways.tariff(seat))?.(typical) ?? Infinity));
+  return members[costs.indexOf(Math.min(...costs))] as Seat;
 }
 
 async function runningOllama({ gateways }: Context): Promise<SeatSpec[] | null> {

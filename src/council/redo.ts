@@ -1,11 +1,11 @@
 /** A new run that reuses a saved one's paid work, and redoes only the synthesis. */
 import { resolvePlan } from "../config/plan.js";
 import { foldResult, startOf } from "../fold/result.js";
+import { SYNTHESIS_KEY } from "../runtime/call.js";
 import { CouncilError } from "../schema/errors.js";
 import type { StoredEvent } from "../schema/events.js";
 import type { Plan } from "../schema/plan.js";
 import type { SeatSpec } from "../schema/request.js";
-import { SYNTHESIS_KEY } from "../stages/chair.js";
 import { type Context, newRunId, storeOf } from "./context.js";
 import { type Draft, firstEvent, requestOf } from "./draft.js";
 import type { ResumeOptions } from "./options.js";
@@ -26,7 +26,7 @@ export async function draftRedo(
   };
   if (status === "running" || status === "queued")
     refuse(`Run ${parent} is still ${status}. Wait for it, or cancel it.`);
-  if (plan.topology === "vote" && ruling === undefined)
+  if (result.topology === "vote" && ruling === undefined)
     refuse(`Run ${parent} was a vote, which has no chairman. Ask again with --topology fanout.`);
   if (ruling === undefined && result.synthesis_source === null && status !== "interrupted") {
     refuse(

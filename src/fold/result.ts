@@ -1,4 +1,5 @@
 import { describeFailure } from "../rules/failure.js";
+import { readShortAnswer } from "../rules/short-answer.js";
 import { CouncilError } from "../schema/errors.js";
 import type { CouncilEvent, EventOf } from "../schema/events.js";
 import { type Flag, LOSS_FLAGS } from "../schema/names.js";
@@ -54,7 +55,7 @@ export function foldResult(events: readonly CouncilEvent[], unfinished: RunStatu
     run_id,
     status: !conclusion ? unfinished : !hasAnswer ? "failed" : degraded ? "degraded" : "complete",
     question: brief.question,
-    topology: plan.topology,
+    topology: ofType(events, "plan.changed").at(-1)?.changes.topology ?? plan.topology,
     tier: plan.tier,
     seed: plan.seed,
     parent_run_id,
@@ -92,25 +93,26 @@ function workingTime(events: readonly CouncilEvent[]): number {
 }
 
 function memberResult({ model, name, label }: Member, events: readonly CouncilEvent[]): MemberResult {
-  const outcome = ofType(events, "call.finished").findLast(
-    ({ stage, seat }) => stage === "answer" && seat === name,
-  )?.outcome;
+  const calls = ofType(events, "call.finished").filter(({ seat, stage }) => seat === name && stage !== "plan");
+  // A critic in a sequence never answers, so its critique stands for it.
+  const outcome = calls.findLast(({ stage }) => stage === "answer")?.outcome;
+  const part = outcome ?? calls.findLast(({ stage }) => stage === "review" || stage === "revise")?.outcome;
   const position = ofType(events, "round.finished")
     .flatMap(({ round }) => round.positions)
     .findLast((held) => held.label === label);
   const reply = outcome?.ok ? outcome : null;
-  const failure = outcome?.ok === false ? outcome.failure : null;
+  const failure = part?.ok === false && !position ? part.failure : null;
   return {
     model,
     name,
     label,
-    status: failure?.status ?? (reply || position ? "ok" : "pending"),
+    status: failure?.status ?? (part || position ? "ok" : "pending"),
     answer: position?.text ?? reply?.text ?? null,
     reasoning: reply?.reasoning || null,
-    short_answer: position?.short_answer ?? null,
+    short_answer: position ? position.short_answer : reply && readShortAnswer(reply.text),
     late: ofType(events, "member.late").some((late) => late.label === label),
     truncated: reply?.truncated ?? false,
-    latency_ms: outcome?.latency_ms ?? null,
+    latency_ms: part?.latency_ms ?? null,
     error_detail: failure && describeFailure(failure),
   };
 }

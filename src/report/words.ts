@@ -47,7 +47,7 @@ export function bylineOf(result: Result): string {
     case "vote":
       return `The vote's answer, in the words of ${model}`;
     case "draft":
-      return `Last good draft, by ${model}`;
+      return `A member's draft, by ${model}`;
     case "disagreement_report":
       return "The council is deadlocked";
     case null:

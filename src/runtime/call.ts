@@ -43,6 +43,11 @@ export interface CallContext {
   scrub(text: string): string;
 }
 
+/** Every key of stage 3 begins with this. It marks what may use the chairman's time and money, and what a redo does not reuse. */
+export const SYNTHESIS_KEY = "synthesis/";
+
+const isInStage3 = ({ key }: CallSpec): boolean => key.startsWith(SYNTHESIS_KEY);
+
 export async function callModel(context: CallContext, spec: CallSpec): Promise<Outcome> {
   const stored = context.journal.recall(spec.key);
   if (stored?.type === "call.finished") return stored.outcome;
@@ -58,7 +63,7 @@ export async function callModel(context: CallContext, spec: CallSpec): Promise<O
 async function admitted(context: CallContext, spec: CallSpec, place: CallPlace): Promise<Outcome> {
   const { clock, deadline } = context;
   const stop = new AbortController();
-  const endsAt = spec.pastDeadline ? Infinity : spec.stage === "synthesis" ? deadline.run : deadline.stages;
+  const endsAt = spec.pastDeadline ? Infinity : isInStage3(spec) ? deadline.run : deadline.stages;
   const cleanUp = [
     onAbort(context.cancel, () => stop.abort(CANCELLED)),
     onAbort(spec.release, () => stop.abort(RELEASED)),
@@ -106,7 +111,7 @@ async function attempts(
   let callOff = (): void => {};
   try {
     for (let number = 1; ; number++) {
-      const settle = await budget?.spend.reserve(demand, stage === "synthesis", stop.signal);
+      const settle = await budget?.spend.reserve(demand, isInStage3(spec), stop.signal);
       if (stop.signal.aborted || settle === null) {
         settle?.(0, 0);
         return unsent(stop.signal.reason ?? OVER_THE_CAP);
@@ -175,7 +180,7 @@ function timedOut({ timeout_ms, timeout_setting }: Seat): Failure {
   };
 }
 
-function outOfTime({ stage }: CallSpec, setting: string): Failure {
-  const message = stage === "synthesis" ? "the run's deadline passed" : "only the time kept for the chairman was left";
+function outOfTime(spec: CallSpec, setting: string): Failure {
+  const message = isInStage3(spec) ? "the run's deadline passed" : "only the time kept for the chairman was left";
   return { status: "timeout", cause: "deadline", message, remedy: `Raise ${setting}.` };
 }

@@ -38,3 +38,23 @@ export async function sleep(clock: Clock, ms: number, signal: AbortSignal): Prom
   );
   callOff();
 }
+
+/** Runs someone else's code for a limited time. It throws when that passes, whether or not the code heeds its signal. */
+export async function within<T>(
+  limit: { clock: Clock; ms: number; signal: AbortSignal },
+  work: (signal: AbortSignal) => T | Promise<T>,
+): Promise<T> {
+  const stop = new AbortController();
+  const cleanUp = [
+    onAbort(limit.signal, () => stop.abort(new Error("the run was cancelled"))),
+    limit.clock.after(limit.ms, () => stop.abort(new Error(`no reply within ${Math.max(0, Math.round(limit.ms))} ms`))),
+  ];
+  try {
+    stop.signal.throwIfAborted();
+    const value = await unlessAborted((async () => work(stop.signal))(), stop.signal);
+    stop.signal.throwIfAborted();
+    return value as T;
+  } finally {
+    for (const undo of cleanUp) undo();
+  }
+}

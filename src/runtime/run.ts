@@ -32,7 +32,7 @@ export interface Tools {
 /** What a stage sees of a run. Whatever passes through `call`, `decide` and `record` happens once, across resumes. */
 export class Run {
   readonly id: string;
-  readonly plan: Plan;
+  plan: Plan;
   readonly brief: Brief;
   readonly tools: Tools;
   readonly clock: Clock;
@@ -89,6 +89,21 @@ export class Run {
     }
     await journal.append({ ...fact, key });
     return true;
+  }
+
+  /** Changes how the rest of the run goes. Its seats and its deadline are fixed. */
+  async replan(changes: Partial<Pick<Plan, "topology" | "review" | "stakes">>): Promise<void> {
+    this.plan = { ...this.plan, ...changes };
+    await this.record("plan/changed", { type: "plan.changed", changes });
+  }
+
+  get isSaved(): boolean {
+    return this.tools.logDecision !== undefined;
+  }
+
+  /** Text from outside with every key withheld. */
+  scrub(text: string): string {
+    return this.#context.scrub(text);
   }
 
   /** Tells the reader something, and programs too if there is a flag. */

@@ -26,6 +26,7 @@ export interface FallbackFact {
 export type Fact =
   | { type: "decision"; value: unknown }
   | { type: "notice"; text: string | null; flag?: Flag }
+  | { type: "plan.changed"; changes: Partial<Plan> }
   | { type: "member.late"; label: string }
   | { type: "review.finished"; review: Review }
   | { type: "rankings.tallied"; rankings: Standing[] }

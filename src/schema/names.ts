@@ -42,7 +42,6 @@ export const LOSS_FLAGS = ["member_lost", "ballot_lost", "chairman_lost", "trunc
 export const FLAGS = [
   ...LOSS_FLAGS,
   "late_answer",
-  "tie",
   "shared_model",
   "trial_models",
   "history_trimmed",

@@ -95,7 +95,13 @@ export interface Plan {
   verdict: "synthesis" | "binary";
   stakes: "normal" | "high";
   calibration: Calibration | null;
-  debate: StoppingRule & { judge: Seat };
+  debate: StoppingRule;
+  /** Scores agreement between free texts, and reads the evidence in a factual dispute. */
+  judge: Seat;
+  /** Gives the extra sample when members agree at once; null where the stakes cannot be high. */
+  second_opinion: Seat | null;
+  /** Reads the task's shape, for the topology `auto`. */
+  planner: Seat;
   steps: Step[];
   prompts: Partial<Record<PromptName, string>>;
   notices: Notice[];

@@ -1,5 +1,6 @@
 import { describeFailure } from "../rules/failure.js";
 import { selfMasker } from "../rules/mask.js";
+import { readShortAnswer } from "../rules/short-answer.js";
 import type { Run } from "../runtime/run.js";
 import type { Outcome, Shape } from "../schema/call.js";
 import type { Brief, Member } from "../schema/plan.js";
@@ -14,6 +15,9 @@ export interface Answer {
   text: string;
   /** With its author's name masked, for other models. */
   blind: string;
+  short_answer: string | null;
+  /** For a revision, what moved its author. */
+  changed_because?: string | null;
   truncated: boolean;
   /** It came after the review had begun, so no reviewer saw it. */
   late: boolean;
@@ -35,15 +39,19 @@ export interface AnswerOptions {
   /** Added to the question: the form that the answer must take. */
   format?: string;
   shape?: Shape;
+  /** Waits for every member, whatever the setting for stragglers. */
+  patient?: boolean;
+  /** The same models will be sent this prompt again. */
+  cache?: boolean;
 }
 
 /** Stage 1: every member answers at once, and sees no other. */
 export async function collectAnswers(run: Run, options: AnswerOptions = {}): Promise<Panel> {
-  const { scope = "", members = run.plan.members, brief = run.brief, format, shape } = options;
+  const { scope = "", members = run.plan.members, brief = run.brief, format, shape, patient = false, cache } = options;
   const skipped = await skippedMembers(run);
   const calls = new Map(
     members.map((member) => {
-      const messages = asked(run, brief, { instructions: member.instructions, format });
+      const messages = asked(run, brief, { instructions: member.instructions, format, cache });
       const key = `${scope}answer/${member.name}`;
       return [
         member.name,
@@ -52,7 +60,7 @@ export async function collectAnswers(run: Run, options: AnswerOptions = {}): Pro
     }),
   );
   const punctual = await run.decide(`${scope}answers/on-time`, () =>
-    onTime(run, calls, { counts: ({ ok }) => ok, suffices: () => true }),
+    onTime(run, calls, { counts: ({ ok }) => ok, suffices: () => !patient }),
   );
 
   const gather = async (seats: readonly Member[]): Promise<Answer[]> => {
@@ -76,6 +84,7 @@ export function answerOf(member: Member, { text, truncated }: { text: string; tr
     model: member.model,
     text,
     blind: selfMasker([member.model])(text),
+    short_answer: readShortAnswer(text),
     truncated,
     late: false,
   };
@@ -121,8 +130,17 @@ async function report(
 
 /** Whether the caller asked that a lost member end the deliberation, and one was lost. */
 export function haltsOnLoss(run: Run): boolean {
-  return (
-    run.plan.on_partial !== "synthesise" &&
-    run.finishedCalls().some(({ stage, outcome }) => stage === "answer" && !outcome.ok)
-  );
+  return run.plan.on_partial !== "synthesise" && firstStageCalls(run).some(({ outcome }) => !outcome.ok);
+}
+
+/** The models that wrote a first-stage answer. */
+export function authorsIn(run: Run): string[] {
+  return firstStageCalls(run).flatMap(({ model, outcome }) => (outcome.ok ? model : []));
+}
+
+/** A second opinion is an answer too, but it is no member's, and the chairman never sees it. */
+function firstStageCalls(run: Run): ReturnType<Run["finishedCalls"]> {
+  return run
+    .finishedCalls()
+    .filter(({ stage, seat }) => stage === "answer" && run.plan.members.some(({ name }) => name === seat));
 }

@@ -23,7 +23,7 @@ export interface Reviewing {
 }
 
 export function abstention(
-  { reviewer, shown }: Reviewing,
+  { reviewer, shown }: Pick<Reviewing, "reviewer" | "shown">,
   status: Review["status"],
   error_detail: string | null,
 ): Cast {

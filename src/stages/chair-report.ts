@@ -1,4 +1,5 @@
 /** Says what happened in the chair: to programs, to people, and in the decision log. */
+
 import { describeFailure } from "../rules/failure.js";
 import { canonical, triggerOf } from "../rules/fallback.js";
 import type { Run } from "../runtime/run.js";
@@ -6,6 +7,7 @@ import type { Failure, Outcome } from "../schema/call.js";
 import { messageOf } from "../schema/errors.js";
 import type { FallbackOutcome } from "../schema/names.js";
 import type { Seat } from "../schema/plan.js";
+import { authorsIn } from "./answer.js";
 import type { FallbackChoice } from "./chair.js";
 
 export interface Sitting {
@@ -23,11 +25,7 @@ export async function reportSitting(run: Run, sitting: Sitting, wouldChair: () =
   const outcome = choice && outcomeOf(choice, second);
   const writer = primary.ok ? chairman : second?.ok ? (choice?.candidate ?? null) : null;
   const answered = (seat: Seat | null): boolean =>
-    run
-      .finishedCalls()
-      .some(
-        (call) => call.stage === "answer" && call.outcome.ok && canonical(call.model) === canonical(seat?.model ?? ""),
-      );
+    authorsIn(run).some((model) => canonical(model) === canonical(seat?.model ?? ""));
 
   if (failure && failure.status !== "cancelled")
     await run.notice("synthesis/primary", story(run, failure, sitting), "chairman_lost");
@@ -93,9 +91,7 @@ function story(run: Run, failure: Failure, { choice, second }: Sitting): string 
   if (second?.ok) return `${failed} The fallback chairman ${name} wrote this synthesis in its place.`;
 
   const next = second || !name ? "MODEL" : /^[\w./:@~+-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`;
-  const redo = run.tools.logDecision
-    ? ` To redo the synthesis alone: llm-council resume ${run.id} --chairman ${next}`
-    : "";
+  const redo = run.isSaved ? ` To redo the synthesis alone: llm-council resume ${run.id} --chairman ${next}` : "";
   if (!choice) return failed + redo;
   if (second)
     return `${failed} The fallback chairman ${name} failed too (${second.failure.status}): ${describeFailure(second.failure)}${redo}`;

@@ -1,4 +1,5 @@
 /** The first two rungs of the ladder: the primary chairman once, then at most one fallback. */
+
 import { NO_CHAIRMAN } from "../fold/result.js";
 import {
   type Budget,
@@ -8,10 +9,12 @@ import {
   fallbackCandidates,
   triggerOf,
 } from "../rules/fallback.js";
+import { SYNTHESIS_KEY } from "../runtime/call.js";
 import type { Run } from "../runtime/run.js";
 import type { Failure, Message, Outcome, Reply, Shape } from "../schema/call.js";
 import type { FallbackOutcome, Trigger } from "../schema/names.js";
 import type { Seat } from "../schema/plan.js";
+import { authorsIn } from "./answer.js";
 import { reportSitting, type Sitting } from "./chair-report.js";
 
 export interface ChairTask {
@@ -32,9 +35,6 @@ export interface FallbackChoice {
   /** The time to call the candidate with, or why it is not called. */
   verdict: Budget | Exclude<FallbackOutcome, "succeeded" | "failed">;
 }
-
-/** Every key of stage 3 begins with this, which is how a redone synthesis knows what not to reuse. */
-export const SYNTHESIS_KEY = "synthesis/";
 
 /** Null when no chairman wrote anything: the caller takes the last rung. Call it once in a run. */
 export async function chair(run: Run, task: ChairTask): Promise<Synthesis | null> {
@@ -127,7 +127,7 @@ async function candidateFor(
     trigger,
     creditSpent: failure?.cause === "credit",
     open: models.filter((_, index) => positions[index] === "open"),
-    answered: calls.filter(({ stage, outcome }) => stage === "answer" && outcome.ok).map(({ model }) => model),
+    answered: authorsIn(run),
     failed: calls
       .filter(({ outcome }) => !outcome.ok && outcome.failure.status !== "cancelled")
       .map(({ model }) => model),

@@ -12,7 +12,7 @@ export async function giveAnswerOf(
 ): Promise<Conclusion> {
   if (why) await run.notice("synthesis/rung", why);
   if (answer.truncated) await run.notice("synthesis/cut", null, "truncated");
-  return { answer: answer.text, answer_model: answer.model, answer_source: source };
+  return { answer: answer.text, answer_model: answer.model, answer_source: source, short_answer: answer.short_answer };
 }
 
 /** The conclusion of a run that has nothing to deliberate on, or null if it has. */
@@ -44,11 +44,12 @@ export async function bestAnswer(
   run: Run,
   answers: readonly Answer[],
   standings: readonly Standing[],
+  because: string = run.plan.chairman_disabled ? "The chairman is disabled" : "There is no synthesis",
 ): Promise<Conclusion> {
   const leaders = leadersOf(standings);
   const tied = answers.filter((answer) => leaders.some(({ label }) => label === answer.label));
   const best = (tied[0] ?? answers[0]) as Answer;
-  const lead = `${run.plan.chairman_disabled ? "The chairman is disabled" : "There is no synthesis"}. This is ${best.member.name}'s own answer`;
+  const lead = `${because}. This is ${best.member.name}'s own answer`;
   if (tied.length === 0)
     return giveAnswerOf(
       run,

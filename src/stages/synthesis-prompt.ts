@@ -20,7 +20,7 @@ export interface Deliberation {
   brief?: Brief;
 }
 
-export const CHAIRMAN_TASK = `You chair a council whose members each answered the same question. Write the one answer that the user will read, beginning with the conclusion.
+export const CHAIRMAN_TASK = `You chair a council whose members each answered the same question. Write the one answer that the user will read, in Markdown, beginning with the conclusion.
 Use only what the members wrote, and add no fact, figure or link of your own. Weigh their reasons: the standings are advice, and a lone dissenter may be right. Cite the answers that you rely on by their full labels, in parentheses.`;
 
 const ROUTE_RULES: Record<Dispute["route"], string> = {

@@ -1,26 +1,105 @@
+import { unsupportedClaims } from "../rules/claims.js";
+import { dissentIn } from "../rules/disputes.js";
+import { readVerdict, SHAPES } from "../rules/replies.js";
+import { readShortAnswer } from "../rules/short-answer.js";
 import type { Run } from "../runtime/run.js";
 import type { Conclusion } from "../schema/result.js";
-import { chair } from "./chair.js";
+import { chair, type Synthesis } from "./chair.js";
+import { deadlockReport } from "./deadlock-report.js";
 import { bestAnswer, tooFewToDeliberate } from "./last-rung.js";
+import { inputIn } from "./prompt.js";
 import { CHAIRMAN_TASK, type Deliberation, synthesisPrompt } from "./synthesis-prompt.js";
 
-/** Stage 3: the chairman's synthesis, or failing that a member's own answer, named as such. */
+/** Stage 3: the chairman's synthesis; or a deadlock's report; or a member's own answer, named as such. */
 export async function synthesize(run: Run, deliberation: Deliberation): Promise<Conclusion> {
-  const { answers, standings = [] } = deliberation;
+  const { answers, standings = [], disputes = [] } = deliberation;
   const early = await tooFewToDeliberate(run, answers);
-  if (early) return early;
+  if (early) return { ...withoutSynthesis(run), ...early };
 
-  const instructions = { name: "synthesis" as const, task: CHAIRMAN_TASK, format: "Write in Markdown." };
-  const synthesis = await chair(run, { messages: (quick) => synthesisPrompt(run, deliberation, instructions, quick) });
-  if (!synthesis) {
-    const best = await bestAnswer(run, answers, standings);
-    return { ...best, verdict_source: run.plan.chairman_disabled ? "chairman_disabled" : null };
+  const deadlocks = disputes.filter(({ route, resolution }) => route === "report" && !resolution);
+  if (deadlocks.length > 0) {
+    return {
+      ...withoutSynthesis(run),
+      answer: deadlockReport(deadlocks, answers, standings),
+      answer_source: "disagreement_report",
+    };
   }
-  if (synthesis.truncated)
+
+  const shortAnswers = Object.fromEntries(
+    answers.flatMap(({ label, short_answer }) => (short_answer ? [[label, short_answer]] : [])),
+  );
+  const dissent = dissentIn(
+    [...disputes, { topic: "the answer itself", positions: shortAnswers, resolution: null }],
+    standings,
+  );
+  const synthesis = await askChairman(run, deliberation);
+  if (synthesis) return { dissent, ...(await concludeWith(run, synthesis, deliberation)) };
+  return { dissent, ...withoutSynthesis(run, true), ...(await bestAnswer(run, answers, standings)) };
+}
+
+const VERDICT_FORMAT =
+  'Reply with JSON only: {"verdict": "approved" | "rejected", "rationale": your answer, in Markdown}';
+
+export function askChairman(
+  run: Run,
+  deliberation: Deliberation,
+  task: string = CHAIRMAN_TASK,
+): Promise<Synthesis | null> {
+  const isBinary = run.plan.verdict === "binary";
+  const instructions = { name: "synthesis" as const, task, format: isBinary ? VERDICT_FORMAT : undefined };
+  return chair(run, {
+    messages: (quick) => synthesisPrompt(run, deliberation, instructions, quick),
+    shape: isBinary ? SHAPES.verdict : undefined,
+  });
+}
+
+/** With no synthesis there is no verdict to read, so a binary one is unclear. */
+export function withoutSynthesis({ plan }: Run, reachedTheChair = false): Conclusion {
+  const verdict = plan.verdict === "binary" ? "unclear" : null;
+  return {
+    verdict,
+    verdict_source: reachedTheChair && plan.chairman_disabled ? "chairman_disabled" : verdict && "legacy",
+  };
+}
+
+export async function concludeWith(
+  run: Run,
+  { text, truncated, seat }: Synthesis,
+  deliberation: Deliberation,
+): Promise<Conclusion> {
+  if (truncated)
     await run.notice(
       "synthesis/cut",
       "The synthesis was cut off at its output cap. Raise the chairman's max_tokens.",
       "truncated",
     );
-  return { answer: synthesis.text, answer_model: synthesis.seat.model, answer_source: "synthesis" };
+  const stated = run.plan.verdict === "binary" ? readVerdict(text) : undefined;
+  if (stated === null)
+    await run.notice("synthesis/verdict", "The chairman's reply holds no readable verdict, so the verdict is unclear.");
+  const answer = stated?.rationale ?? text;
+
+  const { answers, disputes = [], context, brief = run.brief } = deliberation;
+  const sources = [
+    ...[...inputIn(brief), ...answers].map((source) => source.text),
+    ...disputes.map(({ resolution }) => resolution?.quote ?? ""),
+    brief.ruling ?? "",
+    JSON.stringify(context ?? ""),
+  ];
+  const unsupported_claims = unsupportedClaims(answer, sources, run.plan.members.length);
+  if (unsupported_claims.length > 0) {
+    const listed = `${unsupported_claims.slice(0, 10).join(", ")}${unsupported_claims.length > 10 ? ", …" : ""}`;
+    await run.notice(
+      "synthesis/claims",
+      `These are in the synthesis, but in no answer, question or evidence: ${listed}`,
+      "unsupported_claims",
+    );
+  }
+  return {
+    answer,
+    answer_model: seat.model,
+    answer_source: "synthesis",
+    short_answer: readShortAnswer(answer),
+    unsupported_claims,
+    ...(stated !== undefined && { verdict: stated?.verdict ?? "unclear", verdict_source: "legacy" }),
+  };
 }

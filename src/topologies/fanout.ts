@@ -1,6 +1,8 @@
 import type { Run } from "../runtime/run.js";
 import type { Conclusion } from "../schema/result.js";
+import { agreeEarly, testAgreement } from "../stages/agreement.js";
 import { collectAnswers } from "../stages/answer.js";
+import { resolve } from "../stages/resolve.js";
 import { review } from "../stages/review.js";
 import { synthesize } from "../stages/synthesize.js";
 
@@ -8,5 +10,9 @@ import { synthesize } from "../stages/synthesize.js";
 export async function fanout(run: Run): Promise<Conclusion> {
   const panel = await collectAnswers(run);
   const { ballots, standings } = await review(run, panel.answers);
-  return synthesize(run, { answers: await panel.everyone(), ballots, standings });
+  const disputes = await resolve(run, { ballots, standings });
+
+  const answers = await panel.everyone();
+  if (answers[0] && agreeEarly(answers, ballots)) await testAgreement(run, answers[0]);
+  return synthesize(run, { answers, ballots, standings, disputes });
 }

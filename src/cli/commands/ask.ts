@@ -1,5 +1,14 @@
 import type { Command } from "commander";
-import { command, type OutputFlags, type RequestFlags, withOutputFlags, withRequestFlags } from "../define.js";
+import { TOPOLOGIES } from "../../schema/names.js";
+import {
+  choice,
+  command,
+  type OutputFlags,
+  type RequestFlags,
+  withOutputFlags,
+  withRequestFlags,
+  withSeatFlags,
+} from "../define.js";
 
 export interface AskFlags extends RequestFlags, OutputFlags {
   continue?: string | true;
@@ -21,4 +30,16 @@ export function addAskCommands(program: Command): void {
   withOutputFlags(command(program, "decide <run> <ruling>", "rule on what a run left to you, and redo the synthesis"))
     .option("--chairman <model>", "the model that writes the new synthesis")
     .action(async (run: string, ruling: string, flags: OutputFlags) => (await actions()).decide(run, ruling, flags));
+
+  withSeatFlags(command(program, "plan [task...]", "design a council for a task, without convening it"))
+    .option("--checkable", "the answer is short and can be checked")
+    .option("--dependent-steps", "each step needs the one before")
+    .option("--contested", "informed people disagree on it")
+    .addOption(choice("--stakes <level>", "how costly a mistake is", ["normal", "high"]))
+    .option("--latency-sensitive", "the answer is needed quickly")
+    .option("--infer", "spend one cheap call to read these from the task")
+    .addOption(choice("--topology <name>", "plan this one, whatever the shape", TOPOLOGIES))
+    .addOption(choice("--format <format>", "what to print", ["text", "json", "mermaid", "settings", "yaml"]))
+    .option("--json", "the same as --format json")
+    .action(async (words: string[], flags) => (await import("../actions/plan.js")).plan(words, flags));
 }

@@ -1,0 +1,41 @@
+const LINK = /\bhttps?:\/\/[^\s<>()[\]"'`]{1,2000}/g;
+const FIGURE = /(?<![\w.,])[$€£]?\d{1,30}(?:,\d{3}(?!\d)){0,10}(?:\.\d{1,30}){0,3}%?/g;
+const NUMBERING = /^[ \t>#*_]{0,12}(?:step )?\d{1,3}[.):](?!\d)|\[\d{1,2}\]/gim;
+
+const linksIn = (text: string): string[] =>
+  (text.match(LINK) ?? []).map((link) => link.replace(/[.,;:!?*_]{1,10}$/, ""));
+const linkKey = (link: string): string => link.replace(/\/$/, "").toLowerCase();
+const figureKey = (figure: string): string =>
+  figure.replace(/[$€£,%]/g, "").replace(/^(\d+)\.0+$|^(\d+\.\d*[1-9])0+$/, "$1$2");
+
+/**
+ * The figures and links in a synthesis that stand in none of its sources. List numbering is no
+ * claim, and nor is a bare count up to `members`, as in "2 of the 3 answers".
+ */
+export function unsupportedClaims(synthesis: string, sources: readonly string[], members = 0): string[] {
+  const links = linksIn(synthesis);
+  const prose = synthesis.replace(LINK, " ").replace(NUMBERING, " ");
+  const figures = (prose.match(FIGURE) ?? []).filter((figure) => !(/^\d+$/.test(figure) && Number(figure) <= members));
+  if (links.length + figures.length === 0) return [];
+
+  const all = sources.join("\n");
+  const knownLinks = new Set(linksIn(all).map(linkKey));
+  // In a source any run of digits counts, so that `v2.5` and `1,2,3` support `2.5` and `3`.
+  const knownFigures = new Set([...(all.match(FIGURE) ?? []), ...(all.match(/\d+(?:\.\d+)*/g) ?? [])].map(figureKey));
+  return [
+    ...new Set([
+      ...figures.filter((figure) => !knownFigures.has(figureKey(figure))),
+      ...links.filter((link) => !knownLinks.has(linkKey(link))),
+    ]),
+  ];
+}
+
+const SHORTEST_QUOTE = 8;
+const plain = (text: string): string =>
+  text.normalize("NFKC").replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, " ").trim();
+
+/** Whether the source holds these very words, allowing only for line breaks and the style of quotation marks. */
+export function quotes(source: string, quote: string): boolean {
+  const [whole, words] = [plain(source), plain(quote).replace(/^"(.*)"$/, "$1")];
+  return words.length >= Math.min(SHORTEST_QUOTE, whole.length || 1) && whole.includes(words);
+}

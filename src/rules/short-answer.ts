@@ -1,0 +1,47 @@
+import { lastObjectWith } from "./json.js";
+
+const LONGEST = 200;
+const ANSWER_FIELD = /"answer"\s{0,4}:\s{0,4}(?:"((?:[^"\\\n]|\\.){1,200})"|(-?\d[\d.]{0,30}))/g;
+const ANSWER_LINE =
+  /^[\s#>*_-]{0,8}(?:(?:the|my) )?(?:final |short |correct )?answer(?: is)?[*_]{0,3} ?[:：][*_]{0,3}(.*)$/i;
+const CLOSING_LINES = 4;
+
+/** A reply's short answer: its JSON `answer` field, a closing `Answer:` line, or its last `\boxed{}`. */
+export function readShortAnswer(reply: string): string | null {
+  const found = inJson(reply) ?? onClosingLine(reply) ?? boxed(reply);
+  const answer = (found && (boxed(found) ?? found))
+    ?.trim()
+    .replace(/^[*_`]{1,3}|[*_`]{1,3}\.?$/g, "")
+    .trim();
+  return answer && answer.length <= LONGEST ? answer : null;
+}
+
+function inJson(reply: string): string | null {
+  // Models write LaTeX into JSON unescaped, so the field is read from the text before any parser mangles it.
+  const field = [...reply.matchAll(ANSWER_FIELD)].at(-1);
+  if (field) return field[2] ?? (field[1] as string).replace(/\\(["\\])/g, "$1");
+  const value = reply.includes("answer") ? lastObjectWith(reply, "answer")?.answer : undefined;
+  return ["string", "number", "boolean"].includes(typeof value) ? String(value) : null;
+}
+
+function onClosingLine(reply: string): string | null {
+  const lines = reply
+    .slice(-2000)
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean)
+    .slice(-CLOSING_LINES);
+  const at = lines.findLastIndex((line) => ANSWER_LINE.test(line));
+  if (at >= 0) return ANSWER_LINE.exec(lines[at] as string)?.[1]?.trim() || (lines[at + 1] ?? null);
+  return /[.!?] \**(?:Final answer|Answer)\**:\**(.+)$/.exec(lines.at(-1) ?? "")?.[1] ?? null;
+}
+
+function boxed(text: string): string | null {
+  const start = text.lastIndexOf("\\boxed{") + "\\boxed{".length;
+  if (start < "\\boxed{".length) return null;
+  for (let at = start, depth = 1; at < Math.min(text.length, start + LONGEST); at++) {
+    depth += text[at] === "{" ? 1 : text[at] === "}" ? -1 : 0;
+    if (depth === 0) return text.slice(start, at);
+  }
+  return null;
+}

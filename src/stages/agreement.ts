@@ -1,0 +1,58 @@
+/** Agreement is not correctness: models err together. It is flagged, and at high stakes it is tested. */
+import { describeFailure } from "../rules/failure.js";
+import { labelAt } from "../rules/labels.js";
+import { consensusOf } from "../rules/stopping.js";
+import type { Run } from "../runtime/run.js";
+import { type Answer, answerOf } from "./answer.js";
+import type { Cast } from "./ballot.js";
+import { agreementAmong, isUnanimous } from "./judge.js";
+import { asked } from "./prompt.js";
+
+/** The independent short answers match; or, where they do not differ, no reviewer reports a dispute. */
+export function agreeEarly(answers: readonly Answer[], ballots: readonly Cast[] = []): boolean {
+  const shortAnswers = answers.flatMap(({ short_answer }) => short_answer ?? []);
+  if (answers.length < 2 || (shortAnswers.length > 0 && consensusOf(shortAnswers) < 1)) return false;
+  return (
+    shortAnswers.length === answers.length ||
+    (ballots.length > 0 && ballots.every(({ disputes }) => disputes.length === 0))
+  );
+}
+
+/** Flags the agreement. At high stakes one more sample is taken, and unless it concurs, a human is called for. */
+export async function testAgreement(run: Run, agreed: Answer, format?: string): Promise<void> {
+  await run.notice("agreement", null, "early_agreement");
+  const seat = run.plan.second_opinion;
+  if (run.plan.stakes !== "high" || !seat) return;
+
+  const outcome = await run.call({
+    key: "agreement/sample",
+    stage: "answer",
+    seat,
+    messages: asked(run, run.brief, { format }),
+  });
+  const unconfirmed = (what: string): Promise<void> =>
+    run.notice(
+      "agreement/sample",
+      `The members agreed at once, and the stakes are high, but ${what}`,
+      run.brief.ruling ? undefined : "agreement_unconfirmed",
+    );
+  if (!outcome.ok)
+    return unconfirmed(
+      `a second opinion from ${seat.model} could not be had: ${describeFailure(outcome.failure)} Have a person check this.`,
+    );
+
+  const sample = answerOf({ ...seat, label: labelAt(1) }, outcome);
+  const judgement = await agreementAmong(run, "agreement/judge", [{ ...agreed, label: labelAt(0) }, sample]);
+  if (!judgement)
+    return unconfirmed(
+      `the second opinion from ${seat.model} could not be compared with theirs. Have a person check this.`,
+    );
+  if (isUnanimous(judgement))
+    return run.notice(
+      "agreement/sample",
+      `The members agreed at once, and a second opinion from ${seat.model} concurs.`,
+    );
+  const held =
+    judgement.sides.find(({ labels }) => labels.includes(sample.label))?.summary ?? sample.text.slice(0, 300);
+  return unconfirmed(`a second opinion from ${seat.model} differs (“${held}”). Have a person check this.`);
+}

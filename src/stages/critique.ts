@@ -1,0 +1,54 @@
+import { describeFailure } from "../rules/failure.js";
+import { fenced } from "../rules/fence.js";
+import { selfMasker } from "../rules/mask.js";
+import { readIssues, SHAPES } from "../rules/replies.js";
+import type { Run } from "../runtime/run.js";
+import type { Member } from "../schema/plan.js";
+import type { Answer } from "./answer.js";
+import { abstention } from "./ballot.js";
+import { inputIn, prompt } from "./prompt.js";
+
+const TASK =
+  "Critique an anonymous author's draft. List what is wrong or missing, most serious first. Do not praise it or rewrite it.";
+const FORMAT = 'Reply with JSON only: {"issues": [text]}. If there is nothing to mend, the list is empty.';
+
+export interface Critiquing {
+  scope: string;
+  critics: readonly Member[];
+  draft: Answer;
+  instructions?: string;
+}
+
+/** Each critic's issues with the draft. A critic that fails is named, and left out. */
+export async function critique(run: Run, { scope, critics, draft, instructions }: Critiquing): Promise<string[][]> {
+  const blocks = [...inputIn(run.brief), { title: "Draft", text: draft.blind }];
+  const messages = prompt(run, { name: "critique", task: TASK, format: FORMAT }, fenced(blocks), instructions);
+  const calls = critics.map((seat) =>
+    run.call({ key: `${scope}critique/${seat.name}`, stage: "review", seat, messages, shape: SHAPES.critique }),
+  );
+
+  const heard: string[][] = [];
+  for (const [index, outcome] of (await Promise.all(calls)).entries()) {
+    const reviewer = critics[index] as Member;
+    const key = `${scope}critique/${reviewer.name}/read`;
+    const failure = outcome.ok ? null : outcome.failure;
+    const { review } = abstention(
+      { reviewer, shown: [draft] },
+      failure?.status ?? "ok",
+      failure && describeFailure(failure),
+    );
+    if (outcome.ok) {
+      const issues = readIssues(outcome.text).map(selfMasker([reviewer.model]));
+      if (issues.length > 0) review.critiques[draft.label] = issues.join("\n");
+      heard.push(issues);
+    } else if (review.status !== "cancelled") {
+      await run.notice(
+        key,
+        `${reviewer.name} gave no critique (${review.status}): ${review.error_detail}`,
+        "ballot_lost",
+      );
+    }
+    await run.record(key, { type: "review.finished", review });
+  }
+  return heard;
+}

@@ -1,0 +1,79 @@
+/** A factual dispute is settled by a checked quote from the evidence, or not at all. */
+import { quotes } from "../rules/claims.js";
+import { describeFailure } from "../rules/failure.js";
+import { fenced } from "../rules/fence.js";
+import { readFinding, SHAPES } from "../rules/replies.js";
+import { within } from "../runtime/clock.js";
+import type { EvidenceTool, Run } from "../runtime/run.js";
+import { messageOf } from "../schema/errors.js";
+import { type Evidence, evidenceSchema } from "../schema/request.js";
+import type { Dispute } from "../schema/result.js";
+import { prompt } from "./prompt.js";
+
+const TASK =
+  "Authors disagree on a fact. Decide it from the evidence alone, not from what you know or from how many hold each position.";
+const FORMAT = `Reply with JSON only:
+{"finding": what the evidence shows, "source": its name, "quote": the words that show it, copied exactly}
+If the evidence does not settle it, leave all three empty.`;
+
+const MOST_RESULTS = 5;
+const LONGEST_RESULT = 20_000;
+
+export async function settleByEvidence(run: Run, key: string, dispute: Dispute): Promise<Dispute> {
+  const open = (unresolved_because: string): Dispute => ({
+    ...dispute,
+    unresolved_because: unresolved_because.replace(/\.$/, ""),
+  });
+  const lookups = await run.decide(`${key}/lookups`, () =>
+    Promise.all(Object.entries(run.tools.evidence).map(([name, tool]) => lookUp(run, name, tool, dispute.topic))),
+  );
+  const faults = lookups.flatMap((lookup) => lookup.faults);
+  const sources = [...run.brief.evidence, ...lookups.flatMap(({ found }) => found)];
+  if (sources.length === 0)
+    return open(faults.join("; ") || "there is no evidence, and a majority does not settle a fact");
+
+  const blocks = [
+    ...sources.map(({ source, content }) => ({ title: `Evidence: ${source}`, text: content })),
+    {
+      title: "The dispute",
+      text: JSON.stringify({ topic: dispute.topic, positions: [...new Set(Object.values(dispute.positions))] }),
+    },
+  ];
+  const messages = prompt(run, { name: "evidence", task: TASK, format: FORMAT }, fenced(blocks));
+  const outcome = await run.call({ key, stage: "evidence", seat: run.plan.judge, messages, shape: SHAPES.finding });
+  if (!outcome.ok)
+    return open(`${run.plan.judge.model} could not read the evidence: ${describeFailure(outcome.failure)}`);
+
+  const reply = readFinding(outcome.text);
+  if (!reply) return open("the reply on the evidence could not be read");
+  const { finding, quote } = reply;
+  if (!finding || !quote) return open(["the evidence does not settle it", ...faults].join("; "));
+  const named = sources.filter(({ source }) => source === reply.source?.replace(/^Evidence: /, ""));
+  const cited = (named.length > 0 ? named : sources).find(({ content }) => quotes(content, quote));
+  return cited
+    ? { ...dispute, resolution: { finding, source: cited.source, quote } }
+    : open("a finding was rejected, because its quote is not in its source");
+}
+
+interface Lookup {
+  found: Evidence[];
+  faults: string[];
+}
+
+/** A tool that fails or hangs leaves the dispute open and the run alive. */
+async function lookUp(run: Run, name: string, tool: EvidenceTool, query: string): Promise<Lookup> {
+  const limit = {
+    clock: run.clock,
+    ms: Math.min(run.tools.evidenceTimeoutMs, run.timeLeft("stages")),
+    signal: run.signal,
+  };
+  try {
+    const results = evidenceSchema.array().parse(await within(limit, (signal) => tool(query, { signal })));
+    const found = results
+      .slice(0, MOST_RESULTS)
+      .map(({ source, content }) => ({ source, content: run.scrub(content.slice(0, LONGEST_RESULT)) }));
+    return { found: found.filter(({ content }) => content.trim()), faults: [] };
+  } catch (error) {
+    return { found: [], faults: [`the evidence tool ${name} failed (${run.scrub(messageOf(error)).slice(0, 300)})`] };
+  }
+}

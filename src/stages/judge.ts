@@ -1,0 +1,51 @@
+import { groupByAnswer } from "../rules/equivalence.js";
+import { describeFailure } from "../rules/failure.js";
+import { fenced } from "../rules/fence.js";
+import { inLabelOrder } from "../rules/labels.js";
+import { type Judgement, readJudgement, SHAPES } from "../rules/replies.js";
+import { consensusOf } from "../rules/stopping.js";
+import type { Run } from "../runtime/run.js";
+import type { Answer } from "./answer.js";
+import { inputIn, prompt } from "./prompt.js";
+
+const TASK =
+  "Several anonymous authors answered one question. Say how far they reach the same conclusion. Shared wording is not agreement, and a refusal to concede is disagreement. Do not judge who is right.";
+const FORMAT = `Reply with JSON only:
+{"consensus": the share of authors who hold the most common conclusion, from 0 to 1, "positions": [{"summary": one conclusion, "labels": [the letters of those who hold it]}]}`;
+
+/** Who agrees with whom: counted from short answers where most gave one, otherwise by a judge. Null if it cannot be told. */
+export async function agreementAmong(run: Run, key: string, answers: readonly Answer[]): Promise<Judgement | null> {
+  const shortAnswers = answers.map(({ short_answer }) => short_answer);
+  if (shortAnswers.filter((answer) => answer !== null).length > answers.length / 2) {
+    const groups = groupByAnswer(answers, ({ short_answer }) => short_answer);
+    const sides = groups.map((group) => ({
+      summary: group[0]?.short_answer as string,
+      labels: group.map(({ label }) => label),
+    }));
+    return { consensus: consensusOf(shortAnswers), sides };
+  }
+
+  const blocks = [
+    ...inputIn(run.brief),
+    ...inLabelOrder(answers).map(({ label, blind }) => ({ title: label, text: blind })),
+  ];
+  const messages = prompt(run, { name: "judge", task: TASK, format: FORMAT }, fenced(blocks));
+  const seat = run.plan.judge;
+  const outcome = await run.call({ key, stage: "judge", seat, messages, shape: SHAPES.judgement });
+  const judgement = outcome.ok
+    ? readJudgement(
+        outcome.text,
+        answers.map(({ label }) => label),
+      )
+    : null;
+  if (!judgement) {
+    const why = outcome.ok ? "its reply could not be read." : describeFailure(outcome.failure);
+    await run.notice(key, `The judge ${seat.model} could not say whether the answers agree: ${why}`, "step_failed");
+  }
+  return judgement;
+}
+
+/** A judge seldom gives a flat 1, even to answers that are the same. */
+export function isUnanimous({ consensus, sides }: Judgement): boolean {
+  return consensus >= 0.9 && sides.length <= 1;
+}

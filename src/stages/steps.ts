@@ -1,0 +1,160 @@
+/** What each role of a sequence does, and how its gate sends the work back. */
+import { fenced } from "../rules/fence.js";
+import { readRevision } from "../rules/replies.js";
+import { SYNTHESIS_KEY } from "../runtime/call.js";
+import type { Run } from "../runtime/run.js";
+import type { Member, Step } from "../schema/plan.js";
+import { type Answer, answerOf, collectAnswers } from "./answer.js";
+import type { Synthesis } from "./chair.js";
+import { critique } from "./critique.js";
+import { paragraphs, prompt } from "./prompt.js";
+import { rewrite } from "./revise.js";
+import { recordRound } from "./round.js";
+import { checkStep } from "./step-gate.js";
+import type { Deliberation } from "./synthesis-prompt.js";
+import { askChairman } from "./synthesize.js";
+
+/** What one step hands to the next. */
+export interface Work {
+  draft: Answer;
+  /** Each critic's issues with this draft. */
+  critiques: string[][];
+  final?: Synthesis;
+}
+
+/** `work` is null when the step produced nothing fit to pass on; `unchecked` is work whose gate could not be run. */
+export interface StepEnd {
+  work: Work | null;
+  unchecked?: Work;
+}
+
+const FINAL_TASK = `You write the final version of a piece of work, from a draft and its critics' issues. Mend each issue that is right and ignore the rest. Add no fact, figure or link of your own. Reply with the finished work alone.`;
+const MEND = "Rewrite the draft so that it meets these points, and keep what was right.";
+
+export function deliberationOn({ draft, critiques }: Work): Deliberation {
+  return { answers: [draft], context: critiques.length > 0 ? { issues: critiques.flat() } : undefined };
+}
+
+/** Runs a step, and if its gate rejects the work, sends it back once. */
+export async function takeStep(run: Run, index: number, before: Work | null): Promise<StepEnd> {
+  const step = run.plan.steps[index] as Step;
+  const scope = `${step.role === "final" ? SYNTHESIS_KEY : ""}step${index + 1}/`;
+  let work = await perform(run, scope, step, before);
+  for (const pass of ["", "again/"]) {
+    if (!work) break;
+    const checked = await checkStep(run, `${scope}${pass}gate`, step, outputOf(step, work));
+    const outcome = checked.pass ? "passed" : checked.pass === false && !pass ? "sent_back" : "stopped";
+    const written = step.role === "draft" || step.role === "revise" ? [work.draft] : [];
+    await recordRound(
+      run,
+      written,
+      { round: index + 1, role: step.role, outcome, reasons: checked.reasons },
+      `${scope}${pass}round`,
+    );
+    if (outcome === "passed") return { work };
+    const again = outcome === "sent_back" ? await sendBack(run, `${scope}again/`, step, work, checked.reasons) : null;
+    if (!again) {
+      const what = checked.pass === null ? "could not be checked" : "did not pass its gate";
+      await run.notice(
+        `${scope}stopped`,
+        `Step ${index + 1} (${step.role}) ${what}, so the work stopped there: ${checked.reasons.join("; ")}`,
+        "step_failed",
+      );
+      return { work: null, unchecked: checked.pass === null ? work : undefined };
+    }
+    work = again;
+  }
+  return { work: null };
+}
+
+function outputOf({ role }: Step, { draft, critiques, final }: Work): string {
+  return final?.text ?? (role === "critique" ? JSON.stringify({ issues: critiques.flat() }) : draft.blind);
+}
+
+/** A member that has failed in this run is not asked again. */
+function alive(run: Run, key: string, seats: readonly Member[]): Promise<Member[]> {
+  const names = (): string[] =>
+    run
+      .finishedCalls()
+      .flatMap(({ seat, outcome }) => (outcome.ok || outcome.failure.status === "cancelled" ? [] : seat));
+  return run.decide(key, names).then((dead) => seats.filter(({ name }) => !dead.includes(name)));
+}
+
+async function perform(run: Run, scope: string, step: Step, before: Work | null): Promise<Work | null> {
+  const { instructions } = step;
+  if (before && step.role === "final") {
+    const final = await askChairman(run, deliberationOn(before), paragraphs(FINAL_TASK, instructions));
+    return final && { ...before, final };
+  }
+  const seats = await alive(run, `${scope}seats`, step.seats);
+  if (before && step.role === "critique") {
+    const critics = seats.filter(({ label }) => label !== before.draft.label);
+    return {
+      ...before,
+      critiques: [...before.critiques, ...(await critique(run, { scope, critics, draft: before.draft, instructions }))],
+    };
+  }
+  for (const member of seats) {
+    const draft = before
+      ? await redraft(run, `${scope}revise/${member.name}`, member, before.draft, {
+          points: before.critiques.flat(),
+          instructions,
+        })
+      : await firstDraft(run, `${scope}${member.name}/`, member, instructions);
+    if (draft) return { draft, critiques: [] };
+  }
+  return null;
+}
+
+async function firstDraft(run: Run, scope: string, member: Member, instructions?: string): Promise<Answer | null> {
+  const [answer] = (await collectAnswers(run, { scope, members: [member], format: instructions, patient: true }))
+    .answers;
+  if (!answer) return null;
+  const { text, short_answer } = readRevision(answer.text);
+  return { ...answerOf(member, { text, truncated: answer.truncated }), short_answer };
+}
+
+function redraft(
+  run: Run,
+  key: string,
+  member: Member,
+  draft: Answer,
+  { points, instructions }: { points: string[]; instructions?: string },
+): Promise<Answer | null> {
+  const material = [
+    { title: "Draft", text: draft.blind },
+    { title: "Points", text: JSON.stringify(points) },
+  ];
+  return rewrite(run, { key, member, task: paragraphs(MEND, instructions), material });
+}
+
+async function sendBack(run: Run, scope: string, step: Step, work: Work, reasons: string[]): Promise<Work | null> {
+  if (work.final) {
+    // Not a second synthesis: the chairman sees only its own text and the gate's reasons.
+    const blocks = [
+      { title: "Draft", text: work.final.text },
+      { title: "Points", text: JSON.stringify(reasons) },
+    ];
+    const messages = prompt(
+      run,
+      { name: "revise", task: MEND, format: "Reply with the finished work alone, in the same form." },
+      fenced(blocks),
+      step.instructions,
+    );
+    const outcome = await run.call({ key: `${scope}revise`, stage: "revise", seat: work.final.seat, messages });
+    return outcome.ok ? { ...work, final: { ...outcome, seat: work.final.seat } } : null;
+  }
+  if (step.role === "critique") {
+    const instructions = paragraphs(
+      step.instructions,
+      "An earlier critique was rejected for these reasons:",
+      fenced([{ title: "Reasons", text: reasons.join("\n") }]),
+    );
+    return perform(run, scope, { ...step, instructions }, { ...work, critiques: [] });
+  }
+  const draft = await redraft(run, `${scope}revise`, work.draft.member, work.draft, {
+    points: reasons,
+    instructions: step.instructions,
+  });
+  return draft && { draft, critiques: [] };
+}

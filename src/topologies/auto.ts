@@ -1,0 +1,32 @@
+import { describeFailure } from "../rules/failure.js";
+import { designFor, readTaskShape } from "../rules/task-shape.js";
+import type { Run, Topology } from "../runtime/run.js";
+import type { TopologyName } from "../schema/names.js";
+import type { Conclusion } from "../schema/result.js";
+import { inferenceCall } from "../stages/infer.js";
+
+/** Has one cheap model read the task's shape, and runs the topology that fits it. */
+export async function auto(run: Run, topologies: Readonly<Record<TopologyName, Topology>>): Promise<Conclusion> {
+  const { plan } = run;
+  const outcome = await run.call(inferenceCall(plan, run.brief.question));
+  const shape = outcome.ok ? readTaskShape(outcome.text) : null;
+  if (!shape) {
+    const why = outcome.ok ? "its reply could not be read." : describeFailure(outcome.failure);
+    await run.notice(
+      "plan",
+      `The default topology was used, since ${plan.planner.model} could not tell the task's shape: ${why}`,
+    );
+    await run.replan({ topology: "fanout" });
+    return topologies.fanout(run);
+  }
+  const high_stakes = shape.high_stakes || plan.stakes === "high";
+  // A binary verdict is the chairman's to give, and a vote has none.
+  const { topology, review, why } = designFor({
+    ...shape,
+    high_stakes,
+    checkable: shape.checkable && plan.verdict !== "binary",
+  });
+  await run.notice("plan", `The topology is ${topology}. ${why}`);
+  await run.replan({ topology, review: review && plan.review, stakes: high_stakes ? "high" : "normal" });
+  return topologies[topology](run);
+}

@@ -1,0 +1,60 @@
+import type { Judgement } from "../rules/replies.js";
+import { debateStop } from "../rules/stopping.js";
+import type { Run } from "../runtime/run.js";
+import type { Conclusion } from "../schema/result.js";
+import { testAgreement } from "../stages/agreement.js";
+import { type Answer, collectAnswers, haltsOnLoss } from "../stages/answer.js";
+import { agreementAmong, isUnanimous } from "../stages/judge.js";
+import { deadlock } from "../stages/resolve.js";
+import { revise } from "../stages/revise.js";
+import { recordRound } from "../stages/round.js";
+import { synthesize } from "../stages/synthesize.js";
+
+const FORMAT =
+  'If the question has a short, checkable answer, end with a line of the form "Answer: …" that holds only that.';
+const AFTER_DEBATE =
+  "The members agreed only after reading each other, which is weaker evidence than independent agreement.";
+
+/** The last resort: members revise after reading each other, until the stopping rule ends it. */
+export async function debate(run: Run): Promise<Conclusion> {
+  let { answers } = await collectAnswers(run, { format: FORMAT, patient: true, cache: true });
+  const judgements: (Judgement | null)[] = [];
+  for (let round = 1; answers.length > 1 && !haltsOnLoss(run); round++) {
+    judgements.push(await agreementAmong(run, `round${round}/judge`, answers));
+    const scores = judgements.map((judgement) => judgement?.consensus ?? null);
+    const stop = debateStop(scores, run.plan.debate);
+    await recordRound(run, answers, { round, role: "debate", consensus: scores.at(-1), ...stop });
+    const revised = stop.outcome === "continue" ? await revise(run, round + 1, answers, FORMAT) : [];
+    // A round that fewer than two survive is no round, and the one before it stands.
+    if (revised.length < 2) break;
+    answers = revised;
+  }
+
+  const [first, last] = [judgements[0], judgements.at(-1)];
+  if (last && isUnanimous(last)) {
+    if (first && isUnanimous(first)) await testAgreement(run, answers[0] as Answer, FORMAT);
+    else await run.notice("agreement", AFTER_DEBATE, "agreement_after_debate");
+  }
+  const majority = last?.sides.find(({ labels }) => labels.length > answers.length / 2);
+  const isSplit = last && (last.sides.length > 0 ? !majority : last.consensus <= 0.5);
+  const disputes = isSplit ? await deadlock(run, positionsIn(answers, last)) : [];
+  const conclusion = await synthesize(run, {
+    answers,
+    disputes,
+    context: last ? { rounds: judgements.length, positions: last.sides } : undefined,
+  });
+  const held = answers.find(({ label }) => majority?.labels.includes(label))?.short_answer;
+  return {
+    ...conclusion,
+    short_answer: conclusion.short_answer ?? (conclusion.answer_source === "synthesis" ? (held ?? null) : null),
+  };
+}
+
+function positionsIn(answers: readonly Answer[], { sides }: Judgement): Record<string, string> {
+  return Object.fromEntries(
+    answers.map(({ label, text }) => [
+      label,
+      sides.find(({ labels }) => labels.includes(label))?.summary ?? text.slice(0, 200),
+    ]),
+  );
+}
