@@ -1,7 +1,7 @@
 /** The settings file. Defaults are applied where a setting is used, so that "not set" can be told apart. */
 import { z } from "zod";
 import { ENDPOINT_TYPES } from "../providers/endpoint.js";
-import { EFFORTS, FALLBACK_MODES, LIMITS, PROMPTS, TIERS, TOPOLOGIES } from "../schema/names.js";
+import { EFFORTS, FALLBACK_MODES, LIMITS, PROMPTS, TIERS, TOPOLOGIES, WEBHOOK_EVENTS } from "../schema/names.js";
 import { DAY_MS } from "../schema/request.js";
 import { flag, list, number, numeric, oneOf, section, text } from "./values.js";
 
@@ -136,7 +136,9 @@ const SECTIONS = {
     daily_max_usd: numeric(number().positive()).optional(),
     allowed_models: list(modelId).optional(),
     allowed_hosts: list(text).optional(),
-    webhooks: z.array(section({ url: text, secret: text, events: list(text).optional() })).optional(),
+    webhooks: z.array(section({ url: text, secret: text, events: list(oneOf(WEBHOOK_EVENTS)).optional() })).optional(),
+    drain_timeout: milliseconds.optional(),
+    log_level: oneOf(["debug", "info", "warn", "error", "silent"]).optional(),
   }).optional(),
   store: section({ database_url: text.optional() }).optional(),
 };

@@ -38,7 +38,7 @@ export class Council {
 
   ask(question: string, options: AskOptions = {}): RunHandle {
     return this.#launch(
-      starting(this.context, () => draftRun(this.context, question, options)),
+      starting(this.context, () => draftRun(this.context, question, options), options.unattended),
       options.signal,
     );
   }
@@ -55,7 +55,7 @@ export class Council {
   resume(run: string, options: ResumeOptions = {}): RunHandle {
     const { context } = this;
     const work = options.chairman
-      ? starting(context, () => draftRedo(context, run, options))
+      ? starting(context, () => draftRedo(context, run, options), options.unattended)
       : resuming(context, run, options);
     return this.#launch(work, options.signal);
   }
@@ -63,7 +63,7 @@ export class Council {
   /** A new run that redoes only the synthesis, with the user's ruling on what was left to them. */
   decide(run: string, ruling: string, options: Omit<ResumeOptions, "force"> = {}): RunHandle {
     return this.#launch(
-      starting(this.context, () => draftRedo(this.context, run, { ...options, ruling })),
+      starting(this.context, () => draftRedo(this.context, run, { ...options, ruling }), options.unattended),
       options.signal,
     );
   }

@@ -20,7 +20,7 @@ export interface Draft {
 }
 
 export async function draftRun(context: Context, question: string, options: AskOptions): Promise<Draft> {
-  const { signal: _signal, run_id = newRunId(), data, ...requested } = options;
+  const { signal: _signal, run_id = newRunId(), data, unattended: _unattended, ...requested } = options;
   if (!/^[a-z\d][a-z\d-]{0,63}$/.test(run_id) || run_id === "last") {
     throw new CouncilError("invalid_request", "A run_id is up to 64 lower-case letters, digits and dashes.");
   }

@@ -47,23 +47,28 @@ export async function equip(
 
 function driven(
   context: Context,
-  run: Equipment & { past: StoredEvent[]; hold: Hold | null; isResumed: boolean },
+  run: Equipment & { past: StoredEvent[]; hold: Hold | null; isResumed: boolean; unattended?: true },
 ): Work<Result> {
   const { tools, clock, breakers, gateways } = context;
   return (cancel, publish) =>
     drive({ ...run, tools, clock, breakers, cancel, publish, scrub: (text) => gateways.scrub(text) });
 }
 
-export function starting(context: Context, drafted: () => Promise<Draft>): Work<Result> {
+export function starting(context: Context, drafted: () => Promise<Draft>, unattended?: true): Work<Result> {
   return async (cancel, publish) => {
     const draft = await drafted();
+    if (unattended) startOf(draft.past).unattended = true;
     const equipment = await equip(context, draft);
     const hold = (await context.store?.create(draft.past)) ?? null;
     return driven(context, { ...equipment, past: draft.past, hold, isResumed: false })(cancel, publish);
   };
 }
 
-export function resuming(context: Context, reference: string, { models, force = true }: ResumeOptions): Work<Result> {
+export function resuming(
+  context: Context,
+  reference: string,
+  { models, force = true, unattended }: ResumeOptions,
+): Work<Result> {
   return async (cancel, publish) => {
     const store = storeOf(context);
     const { run_id, status } = await store.find(reference);
@@ -85,7 +90,7 @@ export function resuming(context: Context, reference: string, { models, force = 
     }
     // Read again: the last holder may have written until the moment that it lost the run.
     const past = await store.events(run_id);
-    return driven(context, { ...equipment, past, hold, isResumed: status !== "queued" || past.length > 1 })(
+    return driven(context, { ...equipment, past, hold, unattended, isResumed: status !== "queued" || past.length > 1 })(
       cancel,
       publish,
     );

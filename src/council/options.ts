@@ -22,6 +22,8 @@ export interface AskOptions extends RequestOptions {
   run_id?: string;
   /** Plain data for a custom topology, stored with the run as `brief.data`. */
   data?: unknown;
+  /** Nobody waits for it: if it is interrupted, the next server to start on this store finishes it. */
+  unattended?: true;
 }
 
 export interface ResumeOptions {
@@ -32,6 +34,7 @@ export interface ResumeOptions {
   models?: readonly ModelInput[];
   /** False takes only a run that is queued or whose process has died, as a worker must. */
   force?: boolean;
+  unattended?: AskOptions["unattended"];
 }
 
 /** Any option of a run may be given here, as the default for every run. */

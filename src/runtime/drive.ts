@@ -19,6 +19,7 @@ export interface Assignment {
   /** The journal so far, beginning with `run.started`. */
   past: readonly StoredEvent[];
   isResumed: boolean;
+  unattended?: true;
   hold: Hold | null;
   /** By `seatKey`. */
   lines: ReadonlyMap<string, Line>;
@@ -38,7 +39,7 @@ export async function drive(assignment: Assignment): Promise<Result> {
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const unlisten = [
-    onAbort(assignment.cancel, () => stop.abort("cancel")),
+    onAbort(assignment.cancel, () => stop.abort(assignment.cancel.reason === "suspend" ? "suspend" : "cancel")),
     onAbort(hold?.signal, () => stop.abort(hold?.signal.reason)),
   ];
   const journal = new Journal({
@@ -52,7 +53,7 @@ export async function drive(assignment: Assignment): Promise<Result> {
   let run: Run | undefined;
   try {
     for (const event of past) if (event.type !== "run.finished") publish(event);
-    if (assignment.isResumed) await journal.append({ type: "run.resumed" });
+    if (assignment.isResumed) await journal.append({ type: "run.resumed", unattended: assignment.unattended });
 
     const notReady = await prepareModels(assignment, journal, stop.signal);
     const begun = begin(assignment, journal, stop.signal);
@@ -132,6 +133,10 @@ async function finish(run: Run, journal: Journal, conclusion: Conclusion, hold: 
 
   // A cancel that comes after the conclusion is stored has nothing left to stop.
   if (run.provisional.length > 0) {
+    if (run.signal.reason === "suspend") {
+      await hold?.release();
+      return foldResult(journal.events, "interrupted");
+    }
     result.status = "cancelled";
     const resume = hold ? ` \`llm-council resume ${run.id}\` finishes it without repeating a finished call.` : "";
     const isLost = run.signal.reason === "lost";

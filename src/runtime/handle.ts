@@ -37,6 +37,11 @@ export class RunHandle<T = Result> implements PromiseLike<T>, AsyncIterable<Coun
     this.#stop.abort();
   }
 
+  /** Stops every call in flight, but leaves the run `interrupted`, with no last event, for another process to finish. */
+  suspend(): void {
+    this.#stop.abort("suspend");
+  }
+
   /** The events from the beginning, for an onlooker, whose leaving does nothing to the run. */
   watch(signal?: AbortSignal): AsyncIterable<CouncilEvent> {
     return this.#feed.read(signal);

@@ -37,8 +37,9 @@ export type Fact =
   | FallbackFact;
 
 export type EventBody =
-  | { type: "run.started"; brief: Brief; plan: Plan; parent_run_id: string | null }
-  | { type: "run.resumed" }
+  /** `unattended`: a server took the run on, and finishes it if it is interrupted. The latest of these two counts. */
+  | { type: "run.started"; brief: Brief; plan: Plan; parent_run_id: string | null; unattended?: true }
+  | { type: "run.resumed"; unattended?: true }
   /** `estimate` is what the request is taken to have cost if its end is never recorded. */
   | ({ type: "call.started"; attempt: number; estimate: CallUsage } & CallPlace)
   | ({ type: "call.retrying"; failure: Failure; usage: CallUsage | null; wait_ms: number } & CallPlace)

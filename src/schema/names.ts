@@ -72,5 +72,8 @@ export const PROMPTS = [
 ] as const;
 export type PromptName = (typeof PROMPTS)[number];
 
+export const WEBHOOK_EVENTS = ["run.finished", "run.needs_human", "chairman.fallback"] as const;
+export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];
+
 const MB = 1024 * 1024;
 export const LIMITS = { input_bytes: 2 * MB, members: 26, reply_bytes: 4 * MB, debate_rounds: 3 } as const;

@@ -5,7 +5,7 @@ import type { Row, Sql, Statement } from "./sql.js";
 import type { Hold } from "./store.js";
 
 const BEAT_MS = 1000;
-const LEASE_MS = 8000;
+export const LEASE_MS = 8000;
 
 /** Whether the process in a row of `holders` still runs. On its own machine we need not wait out its lease. */
 export function isAlive({ alive_until, host, pid }: Row): boolean {
