@@ -1,0 +1,16 @@
+import type { Command } from "commander";
+import { command, numberThat, type SeatFlags, withSeatFlags } from "../define.js";
+
+export interface ServeFlags extends SeatFlags {
+  host: string;
+  port: number;
+}
+
+const port = numberThat((value) => Number.isInteger(value) && value >= 0 && value < 2 ** 16, "a port from 0 to 65535");
+
+export function addServeCommands(program: Command): void {
+  withSeatFlags(command(program, "serve", "serve the HTTP API, the council as a chat model, and MCP"))
+    .option("--host <address>", "any but loopback needs LLM_COUNCIL_API_TOKEN", "127.0.0.1")
+    .option("--port <number>", "0 takes a free one", port, 8000)
+    .action(async (flags: ServeFlags) => (await import("../actions/serve.js")).serve(flags));
+}

@@ -1,0 +1,96 @@
+/** The routes whose caller waits for the answer, and cancels it by hanging up. */
+import { createRoute } from "@hono/zod-openapi";
+import { z } from "zod";
+import { healthSchema } from "../council/health.js";
+import { chairmanReport, DEFAULT_THRESHOLDS } from "../rules/chairman-report.js";
+import type { Result } from "../schema/result.js";
+import type { Service } from "../service/service.js";
+import { type App, body, ERRORS, fields, json, RUN_OPTIONS, result, runRequest } from "./contract.js";
+import { HttpError } from "./errors.js";
+
+const tags = ["Council"];
+const { tier, models, chairman } = RUN_OPTIONS;
+const health = json(healthSchema.meta({ id: "Health" }), "The health check, ready or not.");
+
+const share = z.number().nullable();
+const reportSchema = z.object({
+  attempts: z.int(),
+  failures: z.int(),
+  failure_rate: share,
+  failure_rate_interval: z.array(z.number()).nullable().describe("A 95% Wilson interval."),
+  by_trigger: z.record(z.string(), z.int()),
+  canary: z.object({ attempts: z.int(), successes: z.int(), success_rate: share }),
+  min_attempts: z.int(),
+  min_rate: z.number(),
+  justified: z.boolean(),
+  recommendation: z.string(),
+});
+
+export async function waitFor(service: Service, run: string, signal: AbortSignal): Promise<Result> {
+  const untie = service.cancelOnAbort(run, signal);
+  const ended = await service.outcome(run, signal).finally(untie);
+  if (ended.status === "interrupted") throw interrupted(run);
+  return ended;
+}
+
+export function interrupted(run: string): HttpError {
+  const message = `The server shut down during run ${run}. POST /v1/runs/${run}/resume finishes it without repeating a finished call.`;
+  return new HttpError("run_interrupted", message, { run_id: run });
+}
+
+export function addCouncilRoutes(app: App, service: Service): void {
+  app.openapi(
+    createRoute({
+      method: "post",
+      path: "/v1/council/run",
+      operationId: "run",
+      summary: "Put a question to the council, and wait for the result",
+      tags,
+      request: { body: body(runRequest) },
+      responses: { 200: json(result, "The result. Its `status` says whether there is an answer."), ...ERRORS },
+    }),
+    async (c) => {
+      const { prompt, ...request } = c.req.valid("json");
+      const { signal } = c.req.raw;
+      return c.json(await waitFor(service, await service.ask(prompt, request), signal), 200);
+    },
+  );
+
+  app.openapi(
+    createRoute({
+      method: "get",
+      path: "/v1/council/health",
+      operationId: "checkHealth",
+      summary: "Check, without a model call, that a run would work",
+      tags,
+      request: { query: fields({ tier }) },
+      responses: { 200: health, ...ERRORS },
+    }),
+    async (c) => c.json(await service.health(c.req.valid("query"), c.req.raw.signal), 200),
+  );
+
+  app.openapi(
+    createRoute({
+      method: "post",
+      path: "/v1/council/health",
+      operationId: "checkHealthDeeply",
+      summary: "Send each seat one tiny paid request, unless `deep` is false",
+      tags,
+      request: { body: body(fields({ deep: z.boolean().optional(), tier, models, chairman }), false) },
+      responses: { 200: health, ...ERRORS },
+    }),
+    async (c) => c.json(await service.health({ deep: true, ...c.req.valid("json") }, c.req.raw.signal), 200),
+  );
+
+  app.openapi(
+    createRoute({
+      method: "get",
+      path: "/v1/council/chairman-report",
+      operationId: "reportOnChairman",
+      summary: "How often the chairman fails, and whether a fallback is justified",
+      tags,
+      responses: { 200: json(reportSchema, "The report."), ...ERRORS },
+    }),
+    async (c) => c.json(await chairmanReport(service.council.store.decisions.read(), DEFAULT_THRESHOLDS), 200),
+  );
+}

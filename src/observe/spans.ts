@@ -1,0 +1,80 @@
+/** Spans by OpenTelemetry's GenAI conventions, without message content. With no SDK registered they cost nothing. */
+import { context, type Span, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
+import { seatsOf } from "../runtime/seats.js";
+import type { EventOf } from "../schema/events.js";
+import { type Observer, requestEnded } from "./observer.js";
+
+/** The conventions' name for a provider, where it differs from our gateway's. */
+const PROVIDERS: Readonly<Record<string, string>> = { google: "gcp.gemini" };
+
+export const traceRuns: Observer = ({ start: { run_id, plan, parent_run_id } }) => {
+  const tracer = trace.getTracer("llm-council");
+  const root = tracer.startSpan(`invoke_workflow ${plan.topology}`, {
+    attributes: {
+      "gen_ai.operation.name": "invoke_workflow",
+      "gen_ai.workflow.name": plan.topology,
+      "llm_council.run_id": run_id,
+      "llm_council.parent_run_id": parent_run_id ?? undefined,
+      "llm_council.tier": plan.tier,
+    },
+  });
+  if (!root.isRecording()) return { event() {} };
+  const parent = trace.setSpan(context.active(), root);
+  const open = new Map<string, Span>();
+
+  const begin = ({ model, stage, seat, attempt, at }: EventOf<"call.started">): Span => {
+    const { endpoint = "unknown", remote_id = model } = seatsOf(plan).find((each) => each.model === model) ?? {};
+    const attributes = {
+      "gen_ai.operation.name": "chat",
+      "gen_ai.provider.name": PROVIDERS[endpoint] ?? endpoint,
+      "gen_ai.request.model": remote_id,
+      "llm_council.stage": stage,
+      "llm_council.seat": seat,
+      "llm_council.attempt": attempt,
+    };
+    return tracer.startSpan(
+      `chat ${remote_id}`,
+      { kind: SpanKind.CLIENT, startTime: new Date(at), attributes },
+      parent,
+    );
+  };
+
+  return {
+    event(event) {
+      if (event.type === "call.started") open.set(event.key, begin(event));
+      else if (event.type === "call.retrying" || event.type === "call.finished") {
+        const span = open.get(event.key);
+        open.delete(event.key);
+        if (span) endCall(span, event);
+      } else if (event.type === "L3_CHAIRMAN_FALLBACK") {
+        const { primary_model, candidate_model, trigger, outcome } = event;
+        root.addEvent(event.type, { primary_model, candidate_model: candidate_model ?? undefined, trigger, outcome });
+      } else if (event.type === "run.finished") {
+        const { status, answer_source } = event.result;
+        root.setAttributes({ "llm_council.status": status, "llm_council.answer_source": answer_source ?? undefined });
+        if (status === "failed") fail(root, "no_answer");
+      }
+    },
+    end() {
+      for (const span of [...open.values(), root]) span.end();
+    },
+  };
+};
+
+function endCall(span: Span, event: EventOf<"call.retrying" | "call.finished">): void {
+  const { status, usage } = requestEnded(event);
+  span.setAttributes({
+    "gen_ai.usage.input_tokens": usage?.prompt_tokens,
+    "gen_ai.usage.output_tokens": usage?.completion_tokens,
+    "gen_ai.usage.cache_read.input_tokens": usage?.cached_tokens,
+    "llm_council.cost_usd": usage?.cost_usd ?? undefined,
+  });
+  if (event.type === "call.finished" && event.outcome.ok)
+    span.setAttribute("gen_ai.response.finish_reasons", [event.outcome.truncated ? "length" : "stop"]);
+  else fail(span, status);
+  span.end(new Date(event.at));
+}
+
+function fail(span: Span, type: string): void {
+  span.setAttribute("error.type", type).setStatus({ code: SpanStatusCode.ERROR });
+}

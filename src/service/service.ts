@@ -1,0 +1,159 @@
+import { createHash } from "node:crypto";
+import type { Council } from "../council/council.js";
+import type { Health } from "../council/health.js";
+import type { Observer } from "../observe/observer.js";
+import { counted } from "../report/words.js";
+import { onAbort } from "../runtime/clock.js";
+import { CouncilError } from "../schema/errors.js";
+import type { CouncilEvent } from "../schema/events.js";
+import type { RunRequest } from "../schema/request.js";
+import type { Result, RunStatus } from "../schema/result.js";
+import { DailySpend } from "./daily-spend.js";
+import { InProcessRunner, type Report } from "./in-process.js";
+import { Refusal } from "./refusal.js";
+import type { Job, Runner } from "./runner.js";
+import { permitSeats, type Seats } from "./seat-policy.js";
+
+const DEFAULT_MAX_RUNS = 2048;
+
+export interface Submission {
+  /** Nobody waits for the run, so a server that restarts finishes it. */
+  unattended?: true;
+  idempotencyKey?: string;
+}
+
+export const isUnderWay = (status: RunStatus): boolean => status === "queued" || status === "running";
+
+/** A council that strangers may call. HTTP, chat and MCP all start their runs here, so one set of limits binds them. */
+export class Service {
+  readonly council: Council;
+  readonly report: Report;
+  readonly #runner: Runner;
+  readonly #spend: DailySpend | undefined;
+  readonly #resuming = new Map<string, Promise<string>>();
+  #isDraining = false;
+
+  constructor(council: Council, { observers = [], report }: { observers?: readonly Observer[]; report: Report }) {
+    const cap = council.context.settings.data.server?.daily_max_usd;
+    this.council = council;
+    this.report = report;
+    this.#spend = cap ? new DailySpend(council, cap) : undefined;
+    this.#runner = new InProcessRunner(council, [...observers, ...(this.#spend ? [this.#spend.observer] : [])], report);
+  }
+
+  get activeRuns(): number {
+    return this.#runner.active;
+  }
+
+  get isDraining(): boolean {
+    return this.#isDraining;
+  }
+
+  /** Starts a run, and gives its id. */
+  async ask(question: string, request: RunRequest, { unattended, idempotencyKey }: Submission = {}): Promise<string> {
+    const start = async (run_id?: string): Promise<string> =>
+      this.#start({ kind: "ask", question, options: { ...(await this.admit(request)), run_id, unattended } });
+    return idempotencyKey ? this.#once(idempotencyKey, [question, request], start) : start();
+  }
+
+  /** Carries an interrupted or cancelled run on, and leaves any other as it is. With a chairman, it starts a new run. */
+  async resume(run: string, chairman?: RunRequest["chairman"]): Promise<string> {
+    const { run_id, status } = await this.council.store.find(run);
+    const start = async (): Promise<string> => {
+      await this.admit({ chairman });
+      const options = { chairman, force: status === "cancelled", unattended: true } as const;
+      return this.#start({ kind: "resume", run: run_id, options });
+    };
+    if (chairman) return start();
+    if (status !== "interrupted" && status !== "cancelled") return run_id;
+    // A second click must not take the run from the first, and pay for its calls again.
+    const resuming = this.#resuming.get(run_id) ?? start().finally(() => this.#resuming.delete(run_id));
+    this.#resuming.set(run_id, resuming);
+    return resuming;
+  }
+
+  async decide(run: string, ruling: string, chairman?: RunRequest["chairman"]): Promise<string> {
+    await this.admit({ chairman });
+    return this.#start({ kind: "decide", run, ruling, options: { chairman, unattended: true } });
+  }
+
+  async health({ deep, ...seats }: Seats & { deep?: boolean }, signal: AbortSignal): Promise<Health> {
+    await (deep ? this.admit(seats) : permitSeats(this.council.context, seats));
+    return this.council.health({ ...seats, deep, signal });
+  }
+
+  /** The request as it may run: refused if it breaks the operator's rules, and held to what is left of today's cap. */
+  async admit<Request extends Seats & { max_usd?: number }>(request: Request): Promise<Request> {
+    const { context } = this.council;
+    await permitSeats(context, request);
+    if (!this.#spend) return request;
+    const own = request.max_usd ?? context.settings.data.council?.max_usd ?? Infinity;
+    return { ...request, max_usd: Math.min(own, await this.#spend.allowance()) };
+  }
+
+  /** The result, or the result so far if the signal aborts first. Leaving does nothing to the run. */
+  async outcome(run: string, signal: AbortSignal, onEvent?: (event: CouncilEvent) => void): Promise<Result> {
+    for await (const event of this.council.watch(run, { signal })) {
+      if (event.type === "run.finished") return event.result;
+      onEvent?.(event);
+    }
+    return this.council.get(run);
+  }
+
+  /** For the caller who waits: hanging up cancels the run. Returns a function that ends the tie. */
+  cancelOnAbort(run: string, signal: AbortSignal, spares = (): boolean => false): () => void {
+    return onAbort(signal, () => {
+      if (!spares()) this.council.cancel(run).catch((error) => this.report("run not cancelled", error, run));
+    });
+  }
+
+  /** Stops a run, and gives its result as it then stands. */
+  async cancel(run: string): Promise<Result> {
+    const { run_id } = await this.council.store.find(run);
+    await this.council.cancel(run_id);
+    // Another process sees the request at its next heartbeat.
+    return this.outcome(run_id, AbortSignal.timeout(5000));
+  }
+
+  async recover(): Promise<void> {
+    await this.#spend?.open();
+    await this.#runner.recover();
+  }
+
+  drain(timeoutMs: number): Promise<void> {
+    this.#isDraining = true;
+    return this.#runner.drain(timeoutMs);
+  }
+
+  /** Nothing is awaited between the count and the start, so requests that arrive together cannot pass the limit. */
+  #start(job: Job): Promise<string> {
+    const most = this.council.context.settings.data.server?.max_runs ?? DEFAULT_MAX_RUNS;
+    if (this.#isDraining) throw new Refusal("draining", "This server is shutting down. Try again shortly.", 5);
+    if (this.#runner.active >= most)
+      throw new Refusal(
+        "busy",
+        `This server is at its limit of ${counted(most, "run")} at once. Try again, or raise server.max_runs.`,
+        1,
+      );
+    return this.#runner.start(job);
+  }
+
+  /** The id is made of the key and the request, so the store's unique ids are all the memory that this needs. */
+  async #once(key: string, request: unknown, start: (runId: string) => Promise<string>): Promise<string> {
+    const digest = (text: string, length: number): string =>
+      createHash("sha256").update(text).digest("hex").slice(0, length);
+    const [prefix, suffix] = [digest(key, 20), digest(JSON.stringify(request), 8)];
+    const earlier = await this.council.store.find(prefix).catch((error) => unless("not_found", error));
+    if (earlier && earlier.run_id !== prefix + suffix)
+      throw new CouncilError(
+        "conflict",
+        `This Idempotency-Key began run ${earlier.run_id}, for another request. Use a new key.`,
+      );
+    if (!earlier) await start(prefix + suffix).catch((error) => unless("conflict", error));
+    return prefix + suffix;
+  }
+}
+
+function unless(code: CouncilError["code"], error: unknown): undefined {
+  if (!(error instanceof CouncilError && error.code === code)) throw error;
+}
