@@ -5,10 +5,12 @@ import { routePath } from "hono/route";
 import type { Logger } from "pino";
 import type { Metrics } from "../observe/metrics.js";
 import type { Service } from "../service/service.js";
+import { addChatRoutes } from "./chat.js";
 import type { App, Env } from "./contract.js";
 import { addCouncilRoutes } from "./council.js";
 import { errorResponse, HttpError, httpErrorOf, invalid } from "./errors.js";
 import { bodyLimit, ownSiteOnly, requireToken } from "./guards.js";
+import { addMcpRoute } from "./mcp.js";
 import { addMetricsRoute, addOpenRoutes } from "./operations.js";
 import { addRunRoutes } from "./runs.js";
 
@@ -40,6 +42,8 @@ export function createApp(
   app.use(bodyLimit(max_body_bytes));
   addCouncilRoutes(app, service);
   addRunRoutes(app, service);
+  addChatRoutes(app, service);
+  addMcpRoute(app, service, max_body_bytes);
   addMetricsRoute(app, metrics);
 
   app.notFound((c) => {

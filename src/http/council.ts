@@ -2,10 +2,11 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { healthSchema } from "../council/health.js";
+import { councilPlanSchema, planRequestSchema } from "../planner/schema.js";
 import { chairmanReport, DEFAULT_THRESHOLDS } from "../rules/chairman-report.js";
 import type { Result } from "../schema/result.js";
 import type { Service } from "../service/service.js";
-import { type App, body, ERRORS, fields, json, RUN_OPTIONS, result, runRequest } from "./contract.js";
+import { type App, body, ERRORS, fields, json, RUN_OPTIONS, result, runRequest, someText } from "./contract.js";
 import { HttpError } from "./errors.js";
 
 const tags = ["Council"];
@@ -53,6 +54,22 @@ export function addCouncilRoutes(app: App, service: Service): void {
       const { prompt, ...request } = c.req.valid("json");
       const { signal } = c.req.raw;
       return c.json(await waitFor(service, await service.ask(prompt, request), signal), 200);
+    },
+  );
+
+  app.openapi(
+    createRoute({
+      method: "post",
+      path: "/v1/council/plan",
+      operationId: "plan",
+      summary: "Design a council for a task, and estimate its cost, without convening it",
+      tags,
+      request: { body: body(fields({ task: someText, ...planRequestSchema.omit({ local: true }).shape })) },
+      responses: { 200: json(councilPlanSchema.meta({ id: "Plan" }), "The plan."), ...ERRORS },
+    }),
+    async (c) => {
+      const { task, ...options } = c.req.valid("json");
+      return c.json(await service.plan(task, options, c.req.raw.signal), 200);
     },
   );
 

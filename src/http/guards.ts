@@ -54,7 +54,10 @@ export function requireToken(token: string): MiddlewareHandler<Env> {
 export function bodyLimit(mostBytes: number): MiddlewareHandler<Env> {
   const check = (bytes: number): void => {
     if (bytes > mostBytes)
-      throw new HttpError("too_large", `The body is over ${mostBytes} bytes. Send less, or raise server.max_body_bytes.`);
+      throw new HttpError(
+        "too_large",
+        `The body is over ${mostBytes} bytes. Send less, or raise server.max_body_bytes.`,
+      );
   };
   return async ({ env: { incoming } }, next) => {
     check(Number(incoming.headers["content-length"] ?? 0));

@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import type { Council } from "../council/council.js";
 import type { Health } from "../council/health.js";
 import type { Observer } from "../observe/observer.js";
+import type { PlanOptions } from "../planner/plan.js";
+import type { CouncilPlan } from "../planner/schema.js";
 import { counted } from "../report/words.js";
 import { onAbort } from "../runtime/clock.js";
 import { CouncilError } from "../schema/errors.js";
@@ -52,7 +54,7 @@ export class Service {
   /** Starts a run, and gives its id. */
   async ask(question: string, request: RunRequest, { unattended, idempotencyKey }: Submission = {}): Promise<string> {
     const start = async (run_id?: string): Promise<string> =>
-      this.#start({ kind: "ask", question, options: { ...(await this.admit(request)), run_id, unattended } });
+      this.#start({ kind: "ask", question, options: { ...(await this.#admit(request)), run_id, unattended } });
     return idempotencyKey ? this.#once(idempotencyKey, [question, request], start) : start();
   }
 
@@ -60,7 +62,7 @@ export class Service {
   async resume(run: string, chairman?: RunRequest["chairman"]): Promise<string> {
     const { run_id, status } = await this.council.store.find(run);
     const start = async (): Promise<string> => {
-      await this.admit({ chairman });
+      await this.#admit({ chairman });
       const options = { chairman, force: status === "cancelled", unattended: true } as const;
       return this.#start({ kind: "resume", run: run_id, options });
     };
@@ -73,22 +75,18 @@ export class Service {
   }
 
   async decide(run: string, ruling: string, chairman?: RunRequest["chairman"]): Promise<string> {
-    await this.admit({ chairman });
+    await this.#admit({ chairman });
     return this.#start({ kind: "decide", run, ruling, options: { chairman, unattended: true } });
   }
 
-  async health({ deep, ...seats }: Seats & { deep?: boolean }, signal: AbortSignal): Promise<Health> {
-    await (deep ? this.admit(seats) : permitSeats(this.council.context, seats));
-    return this.council.health({ ...seats, deep, signal });
+  async health(options: Seats & { deep?: boolean }, signal: AbortSignal): Promise<Health> {
+    await (options.deep ? this.#admit(options) : permitSeats(this.council.context, options));
+    return this.council.health({ ...options, signal });
   }
 
-  /** The request as it may run: refused if it breaks the operator's rules, and held to what is left of today's cap. */
-  async admit<Request extends Seats & { max_usd?: number }>(request: Request): Promise<Request> {
-    const { context } = this.council;
-    await permitSeats(context, request);
-    if (!this.#spend) return request;
-    const own = request.max_usd ?? context.settings.data.council?.max_usd ?? Infinity;
-    return { ...request, max_usd: Math.min(own, await this.#spend.allowance()) };
+  async plan(task: string, options: Seats & PlanOptions, signal: AbortSignal): Promise<CouncilPlan> {
+    await (options.infer ? this.#admit(options) : permitSeats(this.council.context, options));
+    return this.council.plan(task, { ...options, signal });
   }
 
   /** The result, or the result so far if the signal aborts first. Leaving does nothing to the run. */
@@ -123,6 +121,15 @@ export class Service {
   drain(timeoutMs: number): Promise<void> {
     this.#isDraining = true;
     return this.#runner.drain(timeoutMs);
+  }
+
+  /** The request as it may run: refused if it breaks the operator's rules, and held to what is left of today's cap. */
+  async #admit<Request extends Seats & { max_usd?: number }>(request: Request): Promise<Request> {
+    const { context } = this.council;
+    await permitSeats(context, request);
+    if (!this.#spend) return request;
+    const own = request.max_usd ?? context.settings.data.council?.max_usd ?? Infinity;
+    return { ...request, max_usd: Math.min(own, await this.#spend.allowance()) };
   }
 
   /** Nothing is awaited between the count and the start, so requests that arrive together cannot pass the limit. */

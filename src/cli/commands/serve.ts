@@ -6,6 +6,11 @@ export interface ServeFlags extends SeatFlags {
   port: number;
 }
 
+export interface McpFlags extends SeatFlags {
+  waitSeconds?: number;
+}
+
+const seconds = numberThat((value) => value >= 0 && value <= 3600, "seconds, from 0 to 3600");
 const port = numberThat((value) => Number.isInteger(value) && value >= 0 && value < 2 ** 16, "a port from 0 to 65535");
 
 export function addServeCommands(program: Command): void {
@@ -13,4 +18,12 @@ export function addServeCommands(program: Command): void {
     .option("--host <address>", "any but loopback needs LLM_COUNCIL_API_TOKEN", "127.0.0.1")
     .option("--port <number>", "0 takes a free one", port, 8000)
     .action(async (flags: ServeFlags) => (await import("../actions/serve.js")).serve(flags));
+
+  withSeatFlags(command(program, "mcp", "serve MCP on standard input and output"))
+    .option(
+      "--wait-seconds <seconds>",
+      "how long a tool waits before it hands back the run's id (default: 50)",
+      seconds,
+    )
+    .action(async (flags: McpFlags) => (await import("../actions/mcp.js")).mcp(flags));
 }

@@ -1,0 +1,59 @@
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { createMcpServer } from "../../mcp/server.js";
+import type { Service } from "../../service/service.js";
+import type { McpFlags } from "../commands/serve.js";
+
+/**
+ * The settings are read at the first tool call. So the tool list comes at once, and a fault in them
+ * reaches the agent as a result, where a server that died at its start would show nothing.
+ */
+export async function mcp(flags: McpFlags): Promise<void> {
+  let stop = (): void => {};
+  const stopped = new Promise<void>((resolve) => {
+    stop = resolve;
+  });
+  let opened: Promise<Service> | undefined;
+  let session: Promise<void> | undefined;
+  const service = (): Promise<Service> => {
+    opened ??= new Promise((resolve, reject) => {
+      session = lend(flags, resolve, { stop, stopped }).catch((error) => {
+        // The next call reads the settings afresh.
+        opened = undefined;
+        reject(error);
+      });
+    });
+    return opened;
+  };
+
+  const { waitSeconds } = flags;
+  const connection = serveStdio(() => createMcpServer({ service, waitSeconds, isRemote: false, leavingCancels: true }));
+  process.stdin.once("end", stop).once("close", stop);
+  await stopped;
+  await connection.close();
+  await session;
+}
+
+/** Keeps a service open until the client or a signal ends the session. Runs under way are then cancelled, and can be resumed. */
+async function lend(
+  flags: McpFlags,
+  use: (service: Service) => void,
+  { stop, stopped }: { stop(): void; stopped: Promise<void> },
+): Promise<void> {
+  const [{ withCouncil }, { seatOptionsOf }, { warn }, { Service }] = await Promise.all([
+    import("../session.js"),
+    import("../input.js"),
+    import("../terminal/print.js"),
+    import("../../service/service.js"),
+  ]);
+  await withCouncil(
+    flags,
+    ({ council, signal }) => {
+      signal.addEventListener("abort", stop);
+      const report = (what: string, error: unknown): void =>
+        warn(council.context.gateways.scrub(`${what}: ${error instanceof Error ? error.stack : error}`));
+      use(new Service(council, { report }));
+      return stopped;
+    },
+    seatOptionsOf(flags),
+  );
+}
