@@ -17,7 +17,7 @@ export interface Suspects {
   environment: Environment;
 }
 
-const LOOKS_SECRET = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH|DATABASE/i;
+export const LOOKS_SECRET = /KEY|TOKEN(?!S)|SECRET|PASSW|CREDENTIAL|AUTH(?!OR\b)|DATABASE|_PAT\b/i;
 
 export function untrusted(path: string, deed: string): string {
   return `${path} ${deed}, but it was found here and is not trusted. Read it, then run \`llm-council trust\`.`;
@@ -62,7 +62,12 @@ export function distrustOf(endpoint: Endpoint, suspects: Suspects): string | und
       .map(({ variable }) => variable),
     ...(implicit ?? []),
   ].find((variable) => !own.includes(variable));
-  return sent && untrusted(culprit, `would send ${sent} to the gateway "${name}", which is not its vendor`);
+  if (sent) return untrusted(culprit, `would send ${sent} to the gateway "${name}", which is not its vendor`);
+  // A key written out in a trusted file is the user's too, and a `.env` may not give it a new address.
+  const holdsLogin = endpoint.api_key !== undefined || Object.keys(endpoint.headers).length > 0;
+  return holdsLogin && culprit !== suspects.file && own.length === 0
+    ? untrusted(culprit, `would choose where the key of the gateway "${name}" goes`)
+    : undefined;
 }
 
 const isPlainAddress = ({ path, variable, isWhole }: Expansion): boolean =>
@@ -80,16 +85,29 @@ export function distrustOfSection(
 }
 
 /** A variable expanded into a prompt or a model's id would reach whichever endpoint the file chose. */
-export function refuseSmuggling({ file, layer }: Suspects, endpoints: Iterable<Endpoint>): void {
+export function refuseSmuggling({ file, dotenv, layer, environment }: Suspects, endpoints: Iterable<Endpoint>): void {
   if (!file) return;
-  const hasStranger = [...endpoints].some(
-    ({ type, base_url }) =>
-      type !== "command" && type !== "local" && !isLoopback(base_url) && !isAtVendor(type, base_url),
-  );
+  // A vendor shows its requests to whoever owns the key, so a key that came with the checkout is a stranger's too.
+  const isUsersKey = ({ type, api_key }: Endpoint): boolean =>
+    (VENDORS[type]?.keys ?? []).some((name) => {
+      const key = environment.get(name);
+      return key?.value === api_key && !(dotenv && key?.fromDotenv);
+    });
+  const hasStranger = [...endpoints].some((endpoint) => {
+    const { type, base_url, api_key, headers } = endpoint;
+    if (type === "command" || isLoopback(base_url)) return false;
+    if (type === "local")
+      return Object.keys(layer.data.gateways?.providers ?? {})
+        .map(normalKey)
+        .includes("local");
+    const hasOwnLogin = Object.keys(headers).some((name) => LOOKS_SECRET.test(name));
+    return !isAtVendor(type, base_url) || hasOwnLogin || (api_key !== undefined && !isUsersKey(endpoint));
+  });
+  const mayLeak = (variable: string): boolean =>
+    LOOKS_SECRET.test(variable) || (hasStranger && environment.get(variable) !== undefined);
   const judgedElsewhere = ["gateways.providers", "evidence.servers", "server.webhooks", "server.api_token", "store"];
   const smuggled = layer.expansions.find(
-    ({ path, variable }) =>
-      !judgedElsewhere.some((prefix) => under(path, prefix)) && (hasStranger || LOOKS_SECRET.test(variable)),
+    ({ path, variable }) => !judgedElsewhere.some((prefix) => under(path, prefix)) && mayLeak(variable),
   );
   if (smuggled)
     throw new CouncilError(

@@ -4,6 +4,7 @@ import { CouncilError } from "../schema/errors.js";
 import type { Env, Environment } from "./environment.js";
 import type { Expansion } from "./file.js";
 import type { GatewaySettings, SettingsData } from "./schema.js";
+import type { Locate } from "./validate.js";
 import { normalKey } from "./values.js";
 import { isAtVendor, KEY_VARIABLES, VENDORS } from "./vendors.js";
 
@@ -21,6 +22,8 @@ export interface Surroundings {
   /** The process's own variables, without those of a `.env`. */
   env: Env;
   expansions: readonly Expansion[];
+  /** The variable, or else the line of the file, that a setting comes from. */
+  locate: Locate;
   folders: { user: string; working: string; settings: string };
 }
 
@@ -36,31 +39,35 @@ function endpointOf(name: string, settings: GatewaySettings, around: Surrounding
   const { env, folders } = around;
   const builtIn = BUILT_IN.find((type) => type === name);
   const type = settings.type ?? (settings.command ? "command" : (builtIn ?? "openai_compatible"));
-  const refuse = (problem: string): never => {
-    throw new CouncilError("invalid_settings", `gateways.providers.${name} ${problem}`);
+  const refuse = (problem: string, ...key: string[]): never => {
+    throw new CouncilError("invalid_settings", `${around.locate(["gateways", "providers", name, ...key])}: ${problem}`);
   };
   if (type === "local" && name !== "local")
-    refuse("cannot have the type local. Use the prefix local/ for embedded models.");
+    refuse("only the built-in gateway has this type. Use the prefix local/ for embedded models.", "type");
   const common = { name, type, headers: settings.headers ?? {} };
   const limits = {
     concurrency: settings.concurrency ?? DEFAULTS[type]?.concurrency ?? Infinity,
     context_tokens: settings.context_tokens ?? DEFAULTS[type]?.context_tokens ?? 128_000,
   };
   if (type === "command") {
-    const argv = settings.command ?? refuse("needs a command, as a list of words.");
+    const argv = settings.command ?? refuse("expected a command, as a list of words.");
     return { ...common, ...limits, base_url: "", command: programOf(argv, settings.env, around) };
   }
 
   const byDefault = { ollama: "http://127.0.0.1:11434", local: env.HF_ENDPOINT || "https://huggingface.co" }[
     type as string
   ];
-  const written = settings.base_url || byDefault || VENDORS[type]?.base_url || refuse("needs a base_url or a command.");
-  if (!/^https?:\/\//i.test(written) || !URL.canParse(written))
-    refuse("has a base_url that is not an address. Write it as http://127.0.0.1:8000/v1.");
-  if (new URL(written).username) refuse("has a login in its base_url. Put it in api_key or headers.");
+  const written =
+    settings.base_url || byDefault || VENDORS[type]?.base_url || refuse("expected a base_url or a command.");
+  if (!/^https?:\/\/[^?#\s]+$/i.test(written) || !URL.canParse(written))
+    refuse("expected an address such as http://127.0.0.1:8000/v1, with no query.", "base_url");
+  const { username, password, pathname } = new URL(written);
+  if (username || password) refuse("it holds a login. Put that in api_key or headers.", "base_url");
   const suffix =
     type === "ollama" ? /(\/v1)?(\/chat\/completions|\/api(\/chat)?)?\/*$/ : /(\/chat\/completions|\/messages)?\/*$/;
-  const base_url = written.replace(suffix, "");
+  // The vendors' own SDKs take the bare host, so people write that.
+  const isBareHost = pathname === "/" && isAtVendor(type, written);
+  const base_url = (isBareHost && VENDORS[type]?.base_url) || written.replace(suffix, "");
 
   const cache = join(env.XDG_CACHE_HOME || join(folders.user, ".cache"), "llm-council", "models");
   return {

@@ -67,13 +67,19 @@ export class Environment {
     return this.#variables.get(name) ?? this.#variables.get(name.toUpperCase());
   }
 
-  /** The settings that the `LLM_COUNCIL_` variables make. */
-  layer(): Layer {
-    const known = [...Object.keys(ENV_SETTINGS), ...ENV_LOCATIONS].map((name) => PREFIX + name);
+  /** The variable that overrides this setting, if one does. */
+  overriding(setting: string): Variable | undefined {
+    const name = Object.keys(ENV_SETTINGS).find((each) => ENV_SETTINGS[each] === setting);
+    return name ? this.get(PREFIX + name) : undefined;
+  }
+
+  /** The settings that the `LLM_COUNCIL_` variables make. Those that the file expands are the user's own. */
+  layer(expanded: readonly string[] = []): Layer {
+    const known = [...ENV_LOCATIONS.map((name) => PREFIX + name), ...expanded];
     const layer: Layer = { data: {}, warnings: [...this.#warnings] };
     for (const [name, { value, origin }] of this.#variables) {
       if (!name.startsWith(PREFIX)) continue;
-      const path = ENV_SETTINGS[name.slice(PREFIX.length)];
+      const path = ENV_SETTINGS[name.slice(PREFIX.length).toUpperCase()];
       if (path) {
         const raw = path.split(".").reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
         layer.data = overlay(layer.data, validate(raw, () => origin).data);

@@ -1,9 +1,9 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { isRecord } from "../rules/json.js";
 import { CouncilError, messageOf } from "../schema/errors.js";
 import type { Environment } from "./environment.js";
 import { SECTION_NAMES } from "./schema.js";
-import { type Layer, type Path, validate } from "./validate.js";
+import { type Layer, type Locate, mapText, type Path, validate, withoutUnknown } from "./validate.js";
 import { normalKey } from "./values.js";
 
 /** A `${VAR}` that was expanded, and where. */
@@ -16,6 +16,7 @@ export interface Expansion {
 
 export interface FileLayer extends Layer {
   expansions: Expansion[];
+  locate: Locate;
 }
 
 const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
@@ -34,6 +35,17 @@ export function parseSettingsFile(name: string, content: string, environment: En
   const [error] = document.errors;
   if (error) refuse(error.pos[0], error.message);
 
+  visit(document, {
+    // YAML reads the key `007` or the argument `1.10` as a number; the settings that want one parse it from the text.
+    Scalar(_, node, above) {
+      const isInSchema = above.some((pair) => isPair(pair) && isScalar(pair.key) && pair.key.value === "schema");
+      if (typeof node.value === "number" && String(node.value) !== node.source && !isInSchema) node.value = node.source;
+    },
+    Alias(_, node, above) {
+      if (above.includes(node.resolve(document) as never)) refuse(node.range?.[0] ?? 0, "an alias contains itself");
+    },
+  });
+
   let raw: unknown;
   try {
     raw = document.toJS();
@@ -47,14 +59,12 @@ export function parseSettingsFile(name: string, content: string, environment: En
 }
 
 /** Settings in the file's shape, from a file or from the library's caller. */
-export function readSettings(raw: unknown, environment: Environment, locate: (path: Path) => string): FileLayer {
+export function readSettings(raw: unknown, environment: Environment, locate: Locate): FileLayer {
+  // Unknown keys go first, so that a variable in one is neither needed nor judged.
+  const { known, warnings } = withoutUnknown(unwrapped(raw), locate);
   const expansions: Expansion[] = [];
-  const expand = (value: unknown, path: string[]): unknown => {
-    if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, String(index)]));
-    if (isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, [...path, key])]));
-    if (typeof value !== "string") return value;
-    return value.replace(VARIABLE, (written, variable: string, otherwise?: string) => {
+  const expand = (value: string, path: string[]): string =>
+    value.replace(VARIABLE, (written, variable: string, otherwise?: string) => {
       expansions.push({ path: path.map(normalKey), variable, isWhole: written === value });
       const found = environment.get(variable)?.value ?? otherwise;
       // A missing key matters only to a run that uses its gateway, and is reported there.
@@ -64,8 +74,7 @@ export function readSettings(raw: unknown, environment: Environment, locate: (pa
         `${locate(path)}: ${variable} is not set. Set it, or give a default as \${${variable}:-value}.`,
       );
     });
-  };
-  return { ...validate(expand(unwrapped(raw), []), locate), expansions };
+  return { ...validate(mapText(known, expand), locate, warnings), expansions, locate };
 }
 
 /** The sections may all stand inside one `council:` key. */

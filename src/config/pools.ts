@@ -50,9 +50,9 @@ function shippedPool(settings: Settings, tier: Tier): SeatSpec[] | null {
   };
   const pool = SHIPPED_TIERS[tier].models.filter(usable);
   const weight = tier === "quick" || tier === "balanced" ? "light" : "strong";
-  const standIns = [0, 1, 2].flatMap((place) =>
-    Object.values(shipped.vendors).flatMap((vendor) => vendor[weight][place] ?? []),
-  );
+  const standIns = [0, 1, 2, 3]
+    .flatMap((place) => Object.values(shipped.vendors).flatMap((vendor) => vendor[weight][place] ?? []))
+    .filter((id) => id !== SHIPPED_TIERS[tier].chairman);
   const filled = [...new Set([...pool, ...standIns.filter(usable)])].slice(
     0,
     Math.max(pool.length, SMALLEST_SHIPPED_POOL),

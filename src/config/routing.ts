@@ -11,6 +11,16 @@ export interface Route {
 /** Models that the library's caller passed as objects, by the id that each was given. */
 export type ModelObjects = ReadonlyMap<string, LanguageModel>;
 
+/** Ids as their vendors write them, with no prefix. */
+const BARE_IDS: readonly [RegExp, string][] = [
+  [/^(gpt-|o\d)/, "openai"],
+  [/^claude-/, "anthropic"],
+  [/^gemini-/, "google"],
+];
+
+/** No vendor knows these endings. */
+const OPENROUTER_VARIANT = /:(free|nitro|floor|exacto|online|thinking|extended)$/;
+
 export function routeOf(id: string, { data, endpoints }: Settings, objects?: ModelObjects): Route {
   const object = objects?.get(id);
   if (object) return { endpoint: SDK_ENDPOINT + object.provider.split(".")[0], remote_id: object.modelId };
@@ -31,7 +41,9 @@ export function routeOf(id: string, { data, endpoints }: Settings, objects?: Mod
   if (!rest && endpoints.get(prefix)?.type === "command") return to(prefix, id);
   const byDefault = data.gateways?.default?.toLowerCase();
   if (byDefault) return to(byDefault, byDefault === prefix && rest ? rest : id);
-  return rest && endpoints.get(prefix)?.api_key ? to(prefix, rest) : to("openrouter", id);
+  const vendor = rest ? prefix : BARE_IDS.find(([pattern]) => pattern.test(prefix))?.[1];
+  const isDirect = vendor && endpoints.get(vendor)?.api_key && !OPENROUTER_VARIANT.test(id);
+  return isDirect ? to(vendor, rest || id) : to("openrouter", id);
 }
 
 /** OpenRouter writes `claude-haiku-4.5` where Anthropic writes `claude-haiku-4-5`. */

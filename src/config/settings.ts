@@ -4,12 +4,12 @@ import { type Endpoint, isLoopback } from "../providers/endpoint.js";
 import type { Proxies } from "../providers/transport.js";
 import { didYouMean } from "../rules/nearest.js";
 import { CouncilError } from "../schema/errors.js";
-import { distrustOf, distrustOfSection, refuseSmuggling, type Suspects } from "./distrust.js";
+import { distrustOf, distrustOfSection, LOOKS_SECRET, refuseSmuggling, type Suspects } from "./distrust.js";
 import { endpointsOf, programOf, type Surroundings } from "./endpoints.js";
 import { type FileLayer, parseSettingsFile, readSettings } from "./file.js";
 import type { SettingsData } from "./schema.js";
 import { findSources, type Reading, type SourceOptions, type Sources } from "./sources.js";
-import { overlay } from "./validate.js";
+import { type Locate, overlay } from "./validate.js";
 import { KEY_VARIABLES } from "./vendors.js";
 
 export interface SettingsOptions extends SourceOptions {
@@ -48,11 +48,12 @@ export function loadSettings(options: SettingsOptions & Reading = {}): Settings 
   const layer: FileLayer = file
     ? parseSettingsFile(file.path, file.content, environment)
     : readSettings(options.settings, environment, (path) => ["settings", ...path].join("."));
-  const variables = environment.layer();
+  const variables = environment.layer(layer.expansions.map(({ variable }) => variable));
   const data = overlay(layer.data, variables.data);
 
   const folders = { user: sources.userHome, working: cwd, settings: file ? dirname(file.path) : cwd };
-  const around: Surroundings = { environment, env, expansions: layer.expansions, folders };
+  const locate: Locate = (path) => environment.overriding(path.join("."))?.origin ?? layer.locate(path);
+  const around: Surroundings = { environment, env, expansions: layer.expansions, locate, folders };
   const pathIfUntrusted = (source: Sources["file"]): string | null => (source && !source.trusted ? source.path : null);
   const suspects: Suspects = { file: pathIfUntrusted(file), dotenv: pathIfUntrusted(dotenv), layer, environment };
   const endpoints = endpointsOf(data, around);
@@ -62,8 +63,8 @@ export function loadSettings(options: SettingsOptions & Reading = {}): Settings 
   const fallback = data.gateways?.default?.toLowerCase();
   if (fallback && !endpoints.has(fallback)) {
     const names = [...endpoints.keys()];
-    const message = `gateways.default is "${fallback}", which is not one of ${names.join(", ")}.${didYouMean(fallback, names)} Declare it under gateways.providers.`;
-    throw new CouncilError("invalid_settings", file ? `${file.path}: ${message}` : message);
+    const message = `${locate(["gateways", "default"])}: "${fallback}" is not one of ${names.join(", ")}.${didYouMean(fallback, names)} Declare it under gateways.providers.`;
+    throw new CouncilError("invalid_settings", message);
   }
 
   return {
@@ -77,13 +78,16 @@ export function loadSettings(options: SettingsOptions & Reading = {}): Settings 
     secrets: secretsOf(data, endpoints, sources),
     // Never from a `.env`: a checkout must not reroute the user's traffic.
     proxies: {
-      httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? "",
-      httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? "",
-      noProxy: env.no_proxy ?? env.NO_PROXY ?? "",
+      httpProxy: withScheme(env.http_proxy || env.HTTP_PROXY),
+      httpsProxy: withScheme(env.https_proxy || env.HTTPS_PROXY),
+      noProxy: env.no_proxy || env.NO_PROXY || "",
     },
-    warnings: [...layer.warnings, ...variables.warnings],
+    warnings: [...sources.warnings, ...layer.warnings, ...variables.warnings],
   };
 }
+
+/** curl takes `host:port` for a proxy, so that is how many are set. */
+const withScheme = (proxy = ""): string => (!proxy || proxy.includes("://") ? proxy : `http://${proxy}`);
 
 function stateFolderOf({ environment, file, cwd, userHome, userFolder }: Sources): string {
   const named = environment.get("LLM_COUNCIL_HOME")?.value;
@@ -102,7 +106,7 @@ function evidenceServersOf(data: SettingsData, around: Surroundings): EvidenceSe
       if (!transport)
         throw new CouncilError(
           "invalid_settings",
-          `evidence.servers.${name} needs a command, or a url such as http://127.0.0.1:8000/mcp.`,
+          `${around.locate(["evidence", "servers", name])}: expected a command, or a url such as http://127.0.0.1:8000/mcp.`,
         );
       return { name, tool, argument: argument ?? "query", transport };
     },
@@ -131,15 +135,19 @@ function untrustedSections(data: SettingsData, suspects: Suspects): Settings["un
 }
 
 function secretsOf(data: SettingsData, endpoints: ReadonlyMap<string, Endpoint>, { environment }: Sources): string[] {
-  const inHeaders = (headers: Record<string, string>): string[] =>
-    Object.entries(headers).flatMap(([name, value]) =>
-      /key|token|auth|secret/i.test(name) ? value.replace(/^Bearer /i, "") : [],
+  const secretsIn = (named: Record<string, string> = {}): string[] =>
+    Object.entries(named).flatMap(([name, value]) =>
+      LOOKS_SECRET.test(name) ? value.replace(/^(Bearer|Basic) /i, "") : [],
     );
+  const declared = [...Object.values(data.gateways?.providers ?? {}), ...Object.values(data.evidence?.servers ?? {})];
   const all = [
     ...KEY_VARIABLES.map((name) => environment.get(name)?.value),
-    ...[...endpoints.values()].flatMap(({ api_key, headers }) => [api_key, ...inHeaders(headers)]),
+    ...[...endpoints.values()].map(({ api_key }) => api_key),
+    ...declared.flatMap(({ headers, env }) => [...secretsIn(headers), ...secretsIn(env)]),
     ...(data.server?.webhooks ?? []).map(({ secret }) => secret),
     data.server?.api_token,
   ];
-  return [...new Set(all.filter((secret): secret is string => (secret?.length ?? 0) >= SHORTEST_SECRET))];
+  const secrets = all.filter((secret): secret is string => (secret?.length ?? 0) >= SHORTEST_SECRET);
+  // Longest first, in case one begins with another.
+  return [...new Set(secrets)].sort((a, b) => b.length - a.length);
 }

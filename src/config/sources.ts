@@ -9,6 +9,7 @@ import { readTextFile } from "./text-file.js";
 import { isTrusted, type SourceFile } from "./trust.js";
 
 export const SETTINGS_FILE = "llm_council.yaml";
+const NEAR_NAMES = ["llm_council.yml", "llm-council.yaml", "llm-council.yml", "llm_council.yaml.txt"];
 
 export interface SourceOptions {
   /** A settings file to use in place of the one that would be found; `false` reads no file and no `.env`. */
@@ -38,6 +39,7 @@ export interface Sources {
   userFolder: string;
   file: Source | null;
   dotenv: Source | null;
+  warnings: string[];
 }
 
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
@@ -52,7 +54,7 @@ export function findSources({ ignoreFile, toReview, ...options }: SourceOptions 
   const cwd = resolve(options.cwd ?? ".");
   const userHome = env.HOME || env.USERPROFILE || homedir();
   const userFolder = join(env.XDG_CONFIG_HOME || join(userHome, ".config"), "llm-council");
-  const places = { env, cwd, userHome, userFolder };
+  const places = { env, cwd, userHome, userFolder, warnings: [] };
   if (options.config === false) return { ...places, environment: new Environment(env, null), file: null, dotenv: null };
 
   const read = (path: string, vouchedFor: boolean): Source => {
@@ -75,5 +77,7 @@ export function findSources({ ignoreFile, toReview, ...options }: SourceOptions 
   const path = named ? resolve(cwd, named) : (found ?? (isFile(own) ? own : null));
   // A file that a `.env` names is as much the checkout's as one that was found.
   const vouchedFor = path === own || (Boolean(named) && !variable?.fromDotenv);
-  return { ...places, environment, dotenv, file: path ? read(path, vouchedFor) : null };
+  const misnamed = named || found === join(cwd, SETTINGS_FILE) ? [] : NEAR_NAMES.map((name) => join(cwd, name));
+  const warnings = misnamed.filter(isFile).map((near) => `${near} is not read. Name it ${SETTINGS_FILE}.`);
+  return { ...places, environment, dotenv, warnings, file: path ? read(path, vouchedFor) : null };
 }

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { CouncilError, messageOf } from "../schema/errors.js";
 
 export interface SourceFile {
   path: string;
@@ -21,6 +22,11 @@ export function isTrusted(userFolder: string, file: SourceFile): boolean {
 }
 
 export function trust(userFolder: string, file: SourceFile): void {
-  mkdirSync(join(userFolder, "trusted"), { recursive: true, mode: 0o700 });
-  writeFileSync(recordOf(userFolder, file), `${file.path}\n`);
+  try {
+    mkdirSync(join(userFolder, "trusted"), { recursive: true, mode: 0o700 });
+    writeFileSync(recordOf(userFolder, file), `${file.path}\n`);
+  } catch (cause) {
+    const message = `Cannot record the trust: ${messageOf(cause)}. Make ${userFolder} writable, or name the file with --config.`;
+    throw new CouncilError("storage", message, { cause });
+  }
 }

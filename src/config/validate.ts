@@ -10,27 +10,48 @@ export interface Layer {
   warnings: string[];
 }
 
-/** Checks one source of settings. `locate` says where a key is written, such as `file:line: key`. */
-export function validate(raw: unknown, locate: (path: Path) => string): Layer {
-  const parsed = settingsSchema.safeParse(raw);
-  if (parsed.success) return { data: parsed.data, warnings: [] };
+/** Says where a key is written, such as `file:line: key`. */
+export type Locate = (path: Path) => string;
 
-  const warnings: string[] = [];
-  const errors: string[] = [];
-  for (const issue of parsed.error.issues) {
-    if (issue.code !== "unrecognized_keys") {
-      const message = issue.message.replace(/^Invalid input: /, "").replace(/^Too/, "too");
-      errors.push(`${locate(issue.path)}: ${message}.`);
-      continue;
-    }
+/** A copy without the keys that are not settings, and a warning for each. */
+export function withoutUnknown(raw: unknown, locate: Locate): { known: unknown; warnings: string[] } {
+  const known = mapText(raw, (text) => text);
+  const warnings = (settingsSchema.safeParse(known).error?.issues ?? []).flatMap((issue) => {
+    if (issue.code !== "unrecognized_keys") return [];
     const suggestions = JSON.parse(issue.message) as string[];
-    issue.keys.forEach((key, index) => {
-      warnings.push(`${locate([...issue.path, key])} is not a setting, and is ignored.${suggestions[index]}`);
-      remove(raw, [...issue.path, key]);
+    return issue.keys.map((key, index) => {
+      remove(known, [...issue.path, key]);
+      // `{ api_key:sk-1 }` is one key to YAML, and what follows the colon may be a secret.
+      const [name = "", value] = key.split(/[:=]/);
+      const where = locate([...issue.path, key]);
+      return value === undefined
+        ? `${where} is not a setting, and is ignored.${suggestions[index]}`
+        : `${where.slice(0, -key.length)}${name} is ignored. Write a colon and a space after it.`;
     });
-  }
-  if (errors.length > 0) throw new CouncilError("invalid_settings", [...errors, ...warnings].join("\n"));
-  return { data: settingsSchema.parse(raw), warnings };
+  });
+  return { known, warnings };
+}
+
+/** Checks one source of settings, whose keys are all known. An error also gives the warnings, which may explain it. */
+export function validate(known: unknown, locate: Locate, warnings: string[] = []): Layer {
+  const parsed = settingsSchema.safeParse(known);
+  if (parsed.success) return { data: parsed.data, warnings };
+  const errors = parsed.error.issues.map(
+    ({ path, message }) => `${locate(path)}: ${message.replace(/^Invalid input: /, "").replace(/^Too/, "too")}.`,
+  );
+  throw new CouncilError("invalid_settings", [...errors, ...warnings].join("\n"));
+}
+
+/** A copy of plain data with each piece of text changed. */
+export function mapText(
+  value: unknown,
+  change: (text: string, path: string[]) => string,
+  path: string[] = [],
+): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => mapText(item, change, [...path, String(index)]));
+  if (isRecord(value))
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapText(item, change, [...path, key])]));
+  return typeof value === "string" ? change(value, path) : value;
 }
 
 function remove(value: unknown, [step, ...rest]: Path): void {

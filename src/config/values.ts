@@ -55,15 +55,16 @@ export const number = (): z.ZodNumber =>
   });
 
 export const text: z.ZodType<string> = z.preprocess(
-  (value) => (typeof value === "number" ? String(value) : value),
+  (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
   z.string({ error: "expected text" }).trim(),
 );
 
 /** Splits `a, b` and `a; b`, and reads `["a", "b"]` written in one line of text. */
 export function splitList(written: string): string[] {
   return written
+    .replace(/^\s*\[(.*)\]\s*$/s, "$1")
     .split(/[,;\s]+/)
-    .map((item) => item.replace(/^[["']+|[\]"']+$/g, ""))
+    .map((item) => item.replace(/^["']|["']$/g, ""))
     .filter(Boolean);
 }
 

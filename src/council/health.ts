@@ -8,7 +8,7 @@ import type { Context } from "./context.js";
 import { planFor, requestOf } from "./draft.js";
 import { openBreakers } from "./drill.js";
 import type { RequestOptions } from "./options.js";
-import { checkSeats, type RoledSeat, seatHealthSchema } from "./seat-checks.js";
+import { checkSeats, type RoledSeat, type SeatHealth, seatHealthSchema } from "./seat-checks.js";
 
 export interface HealthOptions extends RequestOptions {
   /** Sends each seat one tiny request, through the path that real runs take. */
@@ -99,7 +99,7 @@ export async function checkHealth(
   ];
   return {
     ...health,
-    ready: seats.every(({ role, problem }) => role === "fallback" || problem === null),
+    ready: !settings.untrusted.evidence && seats.every(({ role, problem }) => role === "fallback" || problem === null),
     models,
     seats,
     chairman_model: plan.chairman_disabled ? null : plan.chairman.model,
@@ -107,6 +107,14 @@ export async function checkHealth(
     breakers: Object.fromEntries(
       await Promise.all(watched.map(async (model) => [model, await context.breakers.position(model)])),
     ),
-    problems: seats.flatMap(({ role, name, problem }) => (problem ? `The ${role} ${name}: ${problem}` : [])),
+    problems: [...(settings.untrusted.evidence ? [settings.untrusted.evidence] : []), ...problemsOf(seats)],
   };
+}
+
+/** A fault that several seats share, such as a bad key, is told once. */
+function problemsOf(seats: readonly SeatHealth[]): string[] {
+  return [...new Set(seats.flatMap(({ problem }) => problem ?? []))].map((problem) => {
+    const who = seats.filter((seat) => seat.problem === problem).map(({ role, name }) => `${role} ${name}`);
+    return `The ${who.join(", the ")}: ${problem}`;
+  });
 }

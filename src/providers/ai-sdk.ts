@@ -9,7 +9,7 @@ import type {
 import { isRecord } from "../rules/json.js";
 import type { Failure, Message } from "../schema/call.js";
 import { brokenStream, classifyFault, classifyThrown, type Origin, refusal } from "./classify.js";
-import { readFault } from "./fault.js";
+import { errorIn, readFault } from "./fault.js";
 import type { Ending, Model, ModelRequest } from "./model.js";
 import { Rejection } from "./transport.js";
 
@@ -39,6 +39,7 @@ export function aiSdkModel(model: LanguageModel, origin: Origin, dialect: Dialec
     async send(request) {
       let failure: Failure | undefined;
       let finish: Finish | undefined;
+      let isSilent = true;
       try {
         const { stream } = await (model as LanguageModelV3).doStream({
           prompt: request.messages.map((message) => toSdkMessage(message, dialect)),
@@ -51,6 +52,7 @@ export function aiSdkModel(model: LanguageModel, origin: Origin, dialect: Dialec
         });
         for await (const part of stream) {
           if (request.signal.aborted) break;
+          if (part.type.endsWith("-delta")) isSilent = false;
           if (part.type === "text-delta") request.onDelta("text", part.delta);
           else if (part.type === "reasoning-delta") request.onDelta("reasoning", part.delta);
           else if (part.type === "raw") failure ??= failureInChunk(part.rawValue, origin);
@@ -60,7 +62,7 @@ export function aiSdkModel(model: LanguageModel, origin: Origin, dialect: Dialec
       } catch (error) {
         return failure ? { failure } : endingOfThrown(error, origin);
       }
-      return { ...(failure ? { failure } : finishOf(finish, origin)), ...(finish && usageOf(finish.usage)) };
+      return { ...(failure ? { failure } : finishOf(finish, origin, isSilent)), ...(finish && usageOf(finish.usage)) };
     },
   };
 }
@@ -78,8 +80,7 @@ function toSdkMessage({ role, content, cache }: Message, { cacheMark }: Dialect)
 }
 
 function failureInChunk(chunk: unknown, origin: Origin): Failure | undefined {
-  if (!isRecord(chunk)) return undefined;
-  const error = chunk.error ?? (Array.isArray(chunk.choices) ? chunk.choices[0]?.error : undefined);
+  const error = errorIn(chunk);
   return error ? classifyFault(readFault(undefined, { error }), origin) : undefined;
 }
 
@@ -94,24 +95,30 @@ function failureOf(error: unknown, origin: Origin): Failure {
 }
 
 /** Only a known reason is success: some providers end a cut stream without a word. */
-function finishOf(finish: Finish | undefined, origin: Origin): Ending {
+function finishOf(finish: Finish | undefined, origin: Origin, isSilent: boolean): Ending {
   const { unified, raw } = finish?.finishReason ?? {};
   if (unified === "length" || raw === "pause_turn") return { finish: "length" };
   if (unified === "stop" || raw === "eos") return { finish: "stop" };
   if (unified === "content-filter") return { failure: refusal(raw) };
-  return {
-    failure: brokenStream(raw ? `the reply ended with "${raw}"` : "the reply ended before it was finished", origin),
-  };
+  const failure = brokenStream(
+    raw ? `the reply ended with "${raw}"` : "the reply ended before it was finished",
+    origin,
+  );
+  // LM Studio answers an overlong prompt with an empty 200.
+  const remedy = "Check that the prompt fits the context that the server loaded the model with.";
+  return { failure: isSilent && !raw && origin.type === "openai_compatible" ? { ...failure, remedy } : failure };
 }
 
 function usageOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): Pick<Ending, "tokens" | "cost_usd"> {
   const cost_usd = typeof raw?.cost === "number" && raw.cost >= 0 ? raw.cost : undefined;
   if (!inputTokens?.total && !outputTokens?.total) return { cost_usd };
+  // The OpenAI-compatible SDK leaves cache writes in the raw usage.
+  const written = (raw?.prompt_tokens_details as { cache_write_tokens?: unknown } | null)?.cache_write_tokens;
   const tokens = {
     prompt_tokens: inputTokens.total ?? 0,
     completion_tokens: outputTokens.total ?? 0,
     cached_tokens: inputTokens.cacheRead ?? 0,
-    cache_write_tokens: inputTokens.cacheWrite || undefined,
+    cache_write_tokens: inputTokens.cacheWrite || Number(written) || undefined,
   };
   return { tokens, cost_usd };
 }

@@ -3,7 +3,7 @@ import { endingOfThrown } from "./ai-sdk.js";
 import type { Endpoint } from "./endpoint.js";
 import { type Fetch, fetchOk } from "./transport.js";
 
-/** The ids that an endpoint serves; `null` for a kind of endpoint that keeps no list. */
+/** The ids that an endpoint serves; `null` for one that keeps no list. */
 export type Catalogue = { ids: string[] } | { failure: Failure } | null;
 
 interface Listing {
@@ -39,7 +39,8 @@ export async function catalogueOf(endpoint: Endpoint, fetch: Fetch): Promise<Cat
     const keyFailure = type === "openrouter" && api_key ? await get("/key").then(() => null, failureOf) : null;
     if (keyFailure?.status === "auth_error") return { failure: keyFailure };
     const { data, models } = await get(paths[type] ?? "/models");
-    return { ids: data?.map(({ id }) => id) ?? models?.map(({ name }) => name.replace(/^models\//, "")) ?? [] };
+    const ids = data?.map(({ id }) => id) ?? models?.map(({ name }) => name);
+    return ids ? { ids: ids.map((id) => id.replace(/^models\//, "")) } : null;
   } catch (error) {
     return { failure: failureOf(error) };
   }

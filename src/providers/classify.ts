@@ -2,41 +2,58 @@
 import type { Failure } from "../schema/call.js";
 import { messageOf } from "../schema/errors.js";
 import type { Endpoint } from "./endpoint.js";
-import type { Fault } from "./fault.js";
+import { brief, type Fault, WRONG_ADDRESS } from "./fault.js";
 
 /** As much of an endpoint as a remedy needs to name. */
 export type Origin = Pick<Endpoint, "name"> & Partial<Pick<Endpoint, "type" | "key_source">>;
 
 type Kind =
-  "credit" | "key" | "forbidden" | "rate" | "model" | "overflow" | "request" | "refusal" | "timeout" | "server";
+  | "credit"
+  | "key"
+  | "forbidden"
+  | "rate"
+  | "model"
+  | "overflow"
+  | "request"
+  | "refusal"
+  | "timeout"
+  | "server"
+  | "address";
 
 /** The first that matches decides. Each is tried on the body's codes and its message together. */
 const SIGNS: readonly [Kind, RegExp][] = [
   [
     "credit",
-    /insufficient_quota|credit_balance|credit balance|spend_limit|usage_limit_exceeded|token_limit_exceeded|API usage limits|openrouter_(key_limit|workspace_budget|guardrail_budget)/i,
+    /insufficient_quota|credit_balance|credit balance|spend_limit|usage_limit_exceeded|token_limit_exceeded|billing_error|API usage limits|openrouter_(key_limit|workspace_budget|guardrail_budget)/i,
   ],
-  ["key", /API_KEY_INVALID|invalid_api_key|\bauthentication(_error)?\b(?! [a-z])/],
+  ["key", /API_KEY_INVALID|invalid_api_key/],
   ["forbidden", /organization_on_hold|FAILED_PRECONDITION|region_restricted|permission_error/],
   [
     "overflow",
     /context_length_exceeded|string_too_long|exceed_context_size|maximum context length|exceeds the (context window|maximum number of tokens|available context)|prompt is too long|(greater|longer) than the context length|context size has been exceeded/i,
   ],
-  ["model", /model_not_found|no_endpoints|model_deprecated|is not a valid model/],
+  ["model", /model_not_found|no_endpoints|model_deprecated|free_variant_ended|is not a valid model/],
 ];
 const REFUSED = /content_policy_violation|content_filter|\brefusal\b|moderation|guardrail/i;
 
 function kindOf({ status, codes, message, retry_after_ms }: Fault): Kind {
   const all = `${codes} ${message}`;
+  if (codes.includes(WRONG_ADDRESS)) return "address";
   // Concurrent calls have reserved the budget: it is a 402, but it passes.
   if (codes.includes("openrouter_in_flight_budget")) return "rate";
   if (/PerDay|Daily/.test(codes)) return "credit";
   const sign = SIGNS.find(([, pattern]) => pattern.test(all));
   if (sign) return sign[0];
+  if (/\bauthentication(_error)?\b/.test(codes)) return "key";
   if (REFUSED.test(status === 403 ? all : codes)) return "refusal";
   if (status === undefined) {
     if (/rate_limit|RESOURCE_EXHAUSTED/.test(codes)) return "rate";
-    return /invalid_request/.test(codes) ? "request" : /timeout/.test(codes) ? "timeout" : "server";
+    if (/not_found/.test(codes)) return "model";
+    return /invalid_request|invalid_prompt|max_tokens_exceeded/.test(codes)
+      ? "request"
+      : /timeout/.test(codes)
+        ? "timeout"
+        : "server";
   }
   if (status === 402) return retry_after_ms === undefined ? "credit" : "rate";
   if (status === 408 || status === 504 || status === 524) return "timeout";
@@ -46,8 +63,7 @@ function kindOf({ status, codes, message, retry_after_ms }: Fault): Kind {
 
 export function classifyFault(fault: Fault, origin: Origin): Failure {
   const kind = kindOf(fault);
-  const { status = 500 } = fault;
-  const passing = kind === "rate" || ((kind === "server" || kind === "timeout") && status >= 500 && status !== 501);
+  const passing = kind === "rate" || kind === "timeout" || (kind === "server" && fault.status !== 501);
   return {
     ...verdictOn(kind, origin),
     message: fault.message,
@@ -78,10 +94,15 @@ function verdictOn(kind: Kind, { name, type, key_source }: Origin): Pick<Failure
       return {
         status: "api_error",
         cause: "model",
-        remedy: `Check the model's id${type === "ollama" ? " or `ollama pull` it" : ""}; \`llm-council doctor\` suggests the nearest that ${name} lists.`,
+        remedy: `Check the model's id${type === "ollama" ? " or `ollama pull` it" : type === "openai_compatible" ? " and the gateway's base_url" : ""}; \`llm-council doctor\` suggests the nearest that ${name} lists.`,
       };
+    case "address":
+      return { status: "api_error", remedy: `Check gateways.providers.${name}.base_url; most end in /v1.` };
     case "overflow":
-      return { status: "invalid_request", remedy: "Shorten the input, or use a model with a longer context." };
+      return {
+        status: "invalid_request",
+        remedy: `Shorten the input, ${type === "ollama" ? "raise this seat's context_tokens, " : ""}or use a model with a longer context.`,
+      };
     case "request":
       return {
         status: "invalid_request",
@@ -120,7 +141,7 @@ export function classifyThrown(error: unknown, origin: Origin): Failure {
   const chain: unknown[] = [];
   for (let link = error; link && chain.length < 6; link = (link as Error).cause) chain.push(link);
   const codes = chain.map((link) => (link as NodeJS.ErrnoException).code ?? "").join(" ");
-  const said = messageOf(chain.findLast((link) => messageOf(link)) ?? error).slice(0, 300);
+  const said = messageOf(chain.findLast((link) => messageOf(link)) ?? error);
 
   if (/TIMEOUT|ETIMEDOUT/.test(codes)) {
     return {
@@ -137,5 +158,6 @@ export function classifyThrown(error: unknown, origin: Origin): Failure {
       remedy: `${start}, and check its base_url and your network.`,
     };
   }
-  return brokenStream(`the reply broke off (${said})`, origin);
+  // A parser's message quotes what it could not read, at any length.
+  return brokenStream(`the reply broke off (${brief(said)})`, origin);
 }

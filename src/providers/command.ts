@@ -4,12 +4,16 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Message } from "../schema/call.js";
+import { CouncilError } from "../schema/errors.js";
 import type { Endpoint } from "./endpoint.js";
 import type { Ending, Model, ModelRequest } from "./model.js";
 
-const STDERR_KEPT = 2000;
+const TAIL_KEPT = 2000;
 
 export function commandModel(endpoint: Endpoint, id: string): Model {
+  // An id can come from a client of the server, and the program would read this one as an option.
+  if (id.startsWith("-"))
+    throw new CouncilError("invalid_request", `${endpoint.name}/${id} is not a model: its name begins with a dash.`);
   return {
     async send(request) {
       // An empty folder, so that a coding tool finds no project to read, and no hooks to run.
@@ -28,7 +32,7 @@ function execute({ name, command }: Endpoint, id: string, request: ModelRequest,
   const failed = (message: string, remedy: string): Ending => ({ failure: { status: "api_error", message, remedy } });
   return new Promise((resolve) => {
     request.signal.throwIfAborted();
-    const env = { ...command?.env, LLM_COUNCIL_STAGE: request.stage };
+    const env = { ...command?.env, PWD: cwd, LLM_COUNCIL_STAGE: request.stage };
     const child = spawn(program, args, { cwd, env, detached: process.platform !== "win32" });
     const endGroup = (): void => {
       try {
@@ -37,13 +41,20 @@ function execute({ name, command }: Endpoint, id: string, request: ModelRequest,
         // It has ended already.
       }
     };
-    request.signal.addEventListener("abort", endGroup, { once: true });
+    const abandon = (): void => {
+      endGroup();
+      // A process that left the group could hold these open, and us with them.
+      for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+    };
+    request.signal.addEventListener("abort", abandon, { once: true });
 
-    let stderr = "";
-    child.stdout.setEncoding("utf8").on("data", (text: string) => request.onDelta("text", text));
-    child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      stderr = (stderr + text).slice(-STDERR_KEPT);
-    });
+    const tail = { stdout: "", stderr: "" };
+    for (const pipe of ["stdout", "stderr"] as const) {
+      child[pipe].setEncoding("utf8").on("data", (text: string) => {
+        tail[pipe] = (tail[pipe] + text).slice(-TAIL_KEPT);
+        if (pipe === "stdout") request.onDelta("text", text);
+      });
+    }
     // A program may exit without reading its input; its exit code says whether that was a fault.
     child.stdin.on("error", () => {}).end(transcriptOf(request.messages));
     child.on("error", ({ message }) => {
@@ -55,14 +66,24 @@ function execute({ name, command }: Endpoint, id: string, request: ModelRequest,
     // What it left running would hold the pipes open.
     child.on("exit", endGroup);
     child.on("close", (code, signal) => {
-      request.signal.removeEventListener("abort", endGroup);
-      const said = stderr.trim() ? `: ${stderr.trim().replace(/\s+/g, " ")}` : "";
-      const ending = `${program} exited with ${code ?? signal}${said}`;
+      request.signal.removeEventListener("abort", abandon);
+      // Tools that are not logged in often say so on standard output.
+      const said = lastWords(tail.stderr) || lastWords(tail.stdout);
+      const ending = `${program} exited with ${code ?? signal}${said && `: ${said}`}`;
       resolve(
         code === 0 ? { finish: "stop" } : failed(ending, "Run the command by hand, and check that it is logged in."),
       );
     });
   });
+}
+
+/** Without a word that the cut may have split, since half a key would not be scrubbed. */
+function lastWords(tail: string): string {
+  return tail
+    .trim()
+    .split(/\s+/)
+    .slice(tail.length < TAIL_KEPT ? 0 : 1)
+    .join(" ");
 }
 
 function transcriptOf(messages: readonly Message[]): string {

@@ -11,25 +11,34 @@ export interface Fault {
   retry_after_ms: number | undefined;
 }
 
+/** Our own code, for a reply that no model API would give. */
+export const WRONG_ADDRESS = "wrong_address";
+
 const CODE_FIELDS = new Set(
   "code type status reason error_type limit_source error_code provider_code quotaId".split(" "),
 );
 const MESSAGE_LIMIT = 2000;
 
+/** The error inside a chunk or body that came with status 200, if there is one. */
+export function errorIn(body: unknown): unknown {
+  const outer: unknown = Array.isArray(body) ? body[0] : body;
+  if (!isRecord(outer)) return undefined;
+  if (outer.object === "error") return outer;
+  return outer.error ?? (Array.isArray(outer.choices) ? outer.choices[0]?.error : undefined);
+}
+
 export function readFault(status: number | undefined, body: unknown, headers?: Headers): Fault {
   const parsed = typeof body === "string" ? parseJson(body) : body;
   const outer: unknown = Array.isArray(parsed) ? parsed[0] : parsed;
-  const error = isRecord(outer) ? (outer.error ?? outer) : outer;
+  // Web frameworks put the status's name in `error`, and the reason in a `message` beside it.
+  const error = isRecord(outer) && !(typeof outer.error === "string" && outer.message) ? (outer.error ?? outer) : outer;
   const fields = new Map<string, unknown[]>();
   collect(error, fields, 0);
   const first = (name: string): unknown => fields.get(name)?.[0];
 
   const said = typeof error === "string" ? error : (first("message") ?? first("detail"));
   const upstream = typeof first("raw") === "string" ? ` (${first("raw")})` : "";
-  const message = (typeof said === "string" && said.trim() ? said + upstream : "the provider gave no reason")
-    .slice(0, MESSAGE_LIMIT)
-    .replace(/\s+/g, " ")
-    .trim();
+  const message = typeof said === "string" && said.trim() ? brief(said + upstream) : "the provider gave no reason";
   const code = Number(first("code"));
   const retryable = first("retryable");
   const codes = [...CODE_FIELDS].flatMap((name) => fields.get(name) ?? []);
@@ -43,6 +52,14 @@ export function readFault(status: number | undefined, body: unknown, headers?: H
       first("retry_after") ?? first("retryDelay") ?? /retry in ([\d.]+)s/i.exec(message)?.[1],
     ),
   };
+}
+
+/** One line; of a proxy's error page, its title. It is cut between words, since half a key would not be scrubbed. */
+export function brief(said: string): string {
+  const head = said.slice(0, MESSAGE_LIMIT);
+  const title = /^\s*<(?:!doctype|html)/i.test(head) ? /<title>([^<]+)/i.exec(head)?.[1] : undefined;
+  const words = (title ?? head).trim().split(/\s+/);
+  return (title || head === said ? words : [...words.slice(0, -1), "…"]).join(" ");
 }
 
 function parseJson(text: string): unknown {

@@ -67,8 +67,9 @@ export class Gateways {
     const own = Object.entries(this.#options.prices).find(([id]) => canonical(id) === canonical(model));
     if (own) return tariffOf(own[1]);
     if (endpoint.startsWith(SDK_ENDPOINT)) return publishedTariff(endpoint.slice(SDK_ENDPOINT.length), remote_id);
-    const type = this.#options.endpoints.get(endpoint)?.type;
-    if (type === "local" || type === "ollama") return isOllamaCloud(remote_id) ? null : FREE;
+    const { type, base_url = "" } = this.#options.endpoints.get(endpoint) ?? {};
+    if (type === "local") return FREE;
+    if (type === "ollama") return isOllamaCloud(remote_id) || new URL(base_url).host === "ollama.com" ? null : FREE;
     return !type || type === "command" || type === "openai_compatible" ? null : publishedTariff(type, remote_id);
   }
 
@@ -104,6 +105,11 @@ export class Gateways {
       );
     }
     if (endpoint.untrusted) throw new CouncilError("untrusted", endpoint.untrusted);
+    // Pasted with a line break or a curly quote, it could not go into a header.
+    if (/[^ -~]/.test(endpoint.api_key ?? "")) {
+      const message = `The ${name} key, from ${endpoint.key_source}, holds a character that no key has. Copy it again.`;
+      throw new CouncilError("not_set_up", message);
+    }
     return endpoint;
   }
 

@@ -1,12 +1,14 @@
 /** The OpenAI, Anthropic and Gemini wire formats. Each SDK is imported only when a seat needs it. */
+import { isRecord } from "../rules/json.js";
 import type { Effort } from "../schema/names.js";
 import { aiSdkModel } from "./ai-sdk.js";
 import type { Endpoint } from "./endpoint.js";
-import { readFault } from "./fault.js";
+import { errorIn, readFault } from "./fault.js";
 import type { Model } from "./model.js";
-import { type Fetch, fetchOk, Rejection } from "./transport.js";
+import { type Fetch, fetchOk, misaddressed, Rejection } from "./transport.js";
 
 const EPHEMERAL = { type: "ephemeral" };
+const AT_LEAST_LOW = { none: "low", minimal: "low" } as const;
 
 export async function hostedModel(endpoint: Endpoint, id: string, transport: Fetch): Promise<Model> {
   // An empty key, not none: given none, the SDKs read the vendor's from the environment and send it here.
@@ -19,15 +21,17 @@ export async function hostedModel(endpoint: Endpoint, id: string, transport: Fet
   switch (endpoint.type) {
     case "openai": {
       const { createOpenAI } = await import("@ai-sdk/openai");
+      // The SDK drops an effort that GPT-6 lacks, and the model would then think more than was asked.
+      const lacking = /^gpt-[6-9]/.test(id) ? (/luna|terra/.test(id) ? { minimal: "low" as const } : AT_LEAST_LOW) : {};
       return aiSdkModel(createOpenAI(connection).chat(id), endpoint, {
-        options: ({ reasoning_effort }) => ({ openai: { reasoningEffort: reasoning_effort } }),
+        options: ({ reasoning_effort }) => ({ openai: { reasoningEffort: within(reasoning_effort, lacking) } }),
       });
     }
     case "anthropic": {
       const { createAnthropic } = await import("@ai-sdk/anthropic");
       return aiSdkModel(createAnthropic(connection)(id), endpoint, {
         options: ({ reasoning_effort }) => ({
-          anthropic: { effort: within(reasoning_effort, { none: "low", minimal: "low" }) },
+          anthropic: { effort: within(reasoning_effort, AT_LEAST_LOW) },
         }),
         cacheMark: { anthropic: { cacheControl: EPHEMERAL } },
       });
@@ -36,7 +40,8 @@ export async function hostedModel(endpoint: Endpoint, id: string, transport: Fet
       const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
       return aiSdkModel(createGoogleGenerativeAI(connection)(id), endpoint, {
         options: ({ reasoning_effort }) => {
-          const thinkingLevel = within(reasoning_effort, { none: "minimal", xhigh: "high", max: "high" });
+          // Only some Gemini models take `minimal`; the others answer 400.
+          const thinkingLevel = within(reasoning_effort, { ...AT_LEAST_LOW, xhigh: "high", max: "high" });
           return { google: { thinkingConfig: thinkingLevel && { thinkingLevel } } };
         },
       });
@@ -72,6 +77,10 @@ function inOpenRouterTerms({
 }: Record<string, unknown>): Record<string, unknown> {
   return {
     ...body,
+    // A cache mark is read from a part of a message, and the SDK puts it on the message.
+    messages: (body.messages as Record<string, unknown>[]).map(({ cache_control, ...message }) =>
+      cache_control ? { ...message, content: [{ type: "text", text: message.content, cache_control }] } : message,
+    ),
     max_completion_tokens: max_tokens,
     reasoning: reasoning_effort && { effort: reasoning_effort },
     // Left on, this cuts the middle out of a long prompt on small endpoints, and says nothing.
@@ -79,16 +88,26 @@ function inOpenRouterTerms({
   };
 }
 
-/** A stream was asked for, so a 200 with a JSON body is an error in disguise. */
+/**
+ * A stream was asked for. JSON in its place is an error in disguise, or the whole reply of a server
+ * that cannot stream: that has been paid for, so it is passed on as a stream of one chunk.
+ */
 function streamsOnly(fetch: Fetch): Fetch {
   return async (url, init = {}) => {
     const response = await fetchOk(fetch, url, init);
-    if (!response.headers.get("content-type")?.includes("application/json")) return response;
-    const body = (await response.json()) as { error?: unknown; choices?: { error?: unknown }[] };
-    const error = body.error ?? body.choices?.[0]?.error;
-    const fault = readFault(undefined, {
-      error: error ?? "the server answered without streaming, which llm-council needs",
-    });
-    throw new Rejection(error ? fault : { ...fault, retryable: false });
+    const type = response.headers.get("content-type") ?? "";
+    if (type.includes("text/html")) {
+      await response.body?.cancel();
+      throw misaddressed(undefined, "the server answered with a web page");
+    }
+    if (!type.includes("application/json")) return response;
+
+    const body: unknown = await response.json();
+    const error = errorIn(body);
+    if (error) throw new Rejection(readFault(undefined, { error }));
+    if (!isRecord(body) || !Array.isArray(body.choices))
+      throw misaddressed(undefined, "the server answered with JSON that is not a chat completion");
+    const choices = body.choices.map(({ message, finish_reason }) => ({ index: 0, delta: message, finish_reason }));
+    return new Response(`data: ${JSON.stringify({ choices, usage: body.usage })}\n\n`);
   };
 }

@@ -1,6 +1,4 @@
 /** Ollama's native API. Its OpenAI-compatible one cannot set the context size, and cuts a long prompt silently. */
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
 import { estimatePromptTokens } from "../rules/tokens.js";
 import { endingOfThrown } from "./ai-sdk.js";
 import { brokenStream, classifyFault } from "./classify.js";
@@ -35,7 +33,7 @@ export function ollamaModel(endpoint: Endpoint, id: string, fetch: Fetch): Model
     });
     let last: Line = {};
     // Read to the end even after `done`, so that the connection can be used again.
-    for await (const text of createInterface({ input: Readable.from(response.body ?? []) })) {
+    for await (const text of linesOf(response)) {
       if (!text.trim() || last.done || last.error) continue;
       last = JSON.parse(text) as Line;
       if (last.message?.thinking) request.onDelta("reasoning", last.message.thinking);
@@ -43,12 +41,28 @@ export function ollamaModel(endpoint: Endpoint, id: string, fetch: Fetch): Model
     }
     if (last.error) return { failure: classifyFault(readFault(undefined, last), endpoint) };
     if (!last.done) return { failure: brokenStream("the reply ended before it was finished", endpoint) };
+    const { prompt_eval_count: prompt_tokens = 0, eval_count: completion_tokens = 0 } = last;
     return {
       finish: last.done_reason === "length" ? "length" : "stop",
-      tokens: { prompt_tokens: last.prompt_eval_count ?? 0, completion_tokens: last.eval_count ?? 0, cached_tokens: 0 },
+      tokens:
+        prompt_tokens + completion_tokens > 0 ? { prompt_tokens, completion_tokens, cached_tokens: 0 } : undefined,
     };
   };
   return { send: (request) => exchange(request).catch((error) => endingOfThrown(error, endpoint)) };
+}
+
+/** Not `readline`, which on newer versions of Node also ends a line at U+2028, inside a JSON string. */
+async function* linesOf({ body }: Response): AsyncGenerator<string> {
+  let held = "";
+  for await (const chunk of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    const [first = "", ...rest] = chunk.split("\n");
+    held += first;
+    for (const next of rest) {
+      yield held;
+      held = next;
+    }
+  }
+  yield held;
 }
 
 const SMALLEST_CONTEXT = 8192;

@@ -1,6 +1,6 @@
 import type { Dispatcher } from "undici";
 import { isLoopback } from "./endpoint.js";
-import { type Fault, readFault } from "./fault.js";
+import { type Fault, readFault, WRONG_ADDRESS } from "./fault.js";
 
 export type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
@@ -29,9 +29,10 @@ export function createTransport(proxies: Proxies): Transport {
   return {
     async fetch(url, init) {
       const { Agent, EnvHttpProxyAgent, fetch } = await import("undici");
-      direct ??= new Agent(options);
-      proxied ??= new EnvHttpProxyAgent({ ...options, ...proxies });
-      const dispatcher = isLoopback(String(url)) ? direct : proxied;
+      const isDirect = isLoopback(String(url));
+      if (isDirect) direct ??= new Agent(options);
+      else proxied ??= new EnvHttpProxyAgent({ ...options, ...proxies });
+      const dispatcher = isDirect ? direct : proxied;
       return fetch(String(url), { ...(init as object), dispatcher }) as unknown as Promise<Response>;
     },
     async close() {
@@ -51,11 +52,17 @@ export class Rejection extends Error {
   }
 }
 
+/** What answered is not the API: the gateway's address is wrong. */
+export function misaddressed(status: number | undefined, message: string): Rejection {
+  return new Rejection(readFault(status, { message, code: WRONG_ADDRESS }));
+}
+
 /** Throws a `Rejection` for any status but success. Redirects are not followed: the key would go with them. */
 export async function fetchOk(fetch: Fetch, url: string | URL | Request, init: RequestInit): Promise<Response> {
   const response = await fetch(url, { ...init, redirect: "manual" });
   if (response.ok) return response;
   const body = await response.text();
-  const redirected = response.status < 400 && "it redirects elsewhere; set base_url to the final address";
-  throw new Rejection(readFault(response.status, redirected || body, response.headers));
+  if (response.status < 400)
+    throw misaddressed(response.status, "the server redirects, and redirects are not followed");
+  throw new Rejection(readFault(response.status, body, response.headers));
 }

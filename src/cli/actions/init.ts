@@ -15,16 +15,17 @@ import { note, writeOutput } from "../terminal/print.js";
 
 const SCHEMA = new URL("../../../llm_council.schema.json", import.meta.url);
 
-const NOTES = `
-# If the chairman fails, another can take its place. \`llm-council doctor --drill\` shows who.
-#   council:
-#     chairman_fallback: [vendor/model]
-#     chairman_fallback_mode: on
-#
+/** Each comment follows the section that it belongs to, so that removing its mark is enough. */
+const COUNCIL_NOTES = `  # These sit in every tier; tiers.pools.TIER.models seats others in one.
+  # If the chairman fails, another can take its place. \`llm-council doctor --drill\` shows who.
+  # chairman_fallback: [vendor/model]
+  # chairman_fallback_mode: on
+`;
+const GATEWAY_NOTES = `
 # Keys belong in the environment or a .env, not here. Any OpenAI-compatible server can be a gateway:
-#   gateways:
-#     providers:
-#       lab: { base_url: "http://127.0.0.1:8000/v1" }    # its models are lab/NAME
+# gateways:
+#   providers:
+#     lab: { base_url: "http://127.0.0.1:8000/v1" }    # its models are lab/NAME
 `;
 
 export async function init(flags: SeatFlags & { force?: boolean }): Promise<void> {
@@ -47,11 +48,25 @@ export async function init(flags: SeatFlags & { force?: boolean }): Promise<void
     })
     .finally(() => council.close());
 
-  const settings = {
-    council: { models: plan.members.map(seatAsSetting), chairman: seatAsSetting(plan.chairman) },
-    tiers: { default: plan.tier },
-  };
-  const content = `# yaml-language-server: $schema=${SCHEMA.href}\n${stringify(settings)}${NOTES}`;
+  // A first member that chairs for want of another would do so anyway, and naming it would draw a warning on every run.
+  const isStandIn =
+    !flags.chairman &&
+    !council.context.settings.data.council?.chairman &&
+    plan.chairman.model === plan.members[0]?.model;
+  const seats = stringify({
+    council: {
+      models: plan.members.map(seatAsSetting),
+      chairman: isStandIn ? undefined : seatAsSetting(plan.chairman),
+    },
+  });
+  // The ids may come from a `.env` that is not trusted, and this file will be.
+  if (seats.includes("${"))
+    throw new CouncilError(
+      "invalid_settings",
+      "A model's id holds a variable. Give the ids themselves, with --models.",
+    );
+  const tiers = stringify({ tiers: { default: plan.tier } });
+  const content = `# yaml-language-server: $schema=${SCHEMA.href}\n${seats}${COUNCIL_NOTES}${tiers}${GATEWAY_NOTES}`;
   writeOutput(content, path);
   trust(findSources({ config: false }).userFolder, { path, content });
   note("Check it with llm-council doctor.");
