@@ -30,6 +30,8 @@ export interface Dialect {
   options?(request: ModelRequest): SharedV3ProviderOptions;
   /** Put on a message that ends a prefix worth caching. */
   cacheMark?: SharedV3ProviderOptions;
+  /** The types of event that carry the reply, where the vendor may add others at any time. */
+  events?: RegExp;
 }
 
 type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
@@ -56,7 +58,7 @@ export function aiSdkModel(model: LanguageModel, origin: Origin, dialect: Dialec
           if (part.type === "text-delta") request.onDelta("text", part.delta);
           else if (part.type === "reasoning-delta") request.onDelta("reasoning", part.delta);
           else if (part.type === "raw") failure ??= failureInChunk(part.rawValue, origin);
-          else if (part.type === "error") failure ??= failureOf(part.error, origin);
+          else if (part.type === "error" && !isHarmless(part.error, dialect)) failure ??= failureOf(part.error, origin);
           else if (part.type === "finish") finish = part;
         }
       } catch (error) {
@@ -77,6 +79,13 @@ function toSdkMessage({ role, content, cache }: Message, { cacheMark }: Dialect)
   return role === "system"
     ? { role, content, providerOptions }
     : { role, content: [{ type: "text", text: content, providerOptions }] };
+}
+
+/** The SDKs also report an event that is new to them, and a missing finish reason, which is judged at the end. */
+function isHarmless(error: unknown, { events }: Dialect): boolean {
+  if (!(error instanceof Error)) return false;
+  const type = (error as { value?: { type?: unknown } }).value?.type;
+  return events && typeof type === "string" ? !events.test(type) : error.message.includes("without a finish reason");
 }
 
 function failureInChunk(chunk: unknown, origin: Origin): Failure | undefined {

@@ -141,7 +141,7 @@ export function classifyThrown(error: unknown, origin: Origin): Failure {
   const chain: unknown[] = [];
   for (let link = error; link && chain.length < 6; link = (link as Error).cause) chain.push(link);
   const codes = chain.map((link) => (link as NodeJS.ErrnoException).code ?? "").join(" ");
-  const said = messageOf(chain.findLast((link) => messageOf(link)) ?? error);
+  const said = messageOf(chain.findLast((link) => link instanceof Error && link.message) ?? error);
 
   if (/TIMEOUT|ETIMEDOUT/.test(codes)) {
     return {

@@ -53,6 +53,11 @@ export class Gateways {
           "not_set_up",
           `${seat.model} was given as a model object. Pass it again, in \`models\`.`,
         );
+      // An older model ends its stream in other words, so each reply would be paid for and then thrown away.
+      if (/^v[12]$/.test(object.specificationVersion)) {
+        const message = `${seat.model} follows the AI SDK's model specification ${object.specificationVersion}. Upgrade its provider package to one that follows v3 or v4.`;
+        throw new CouncilError("invalid_request", message);
+      }
       return { model: aiSdkModel(object, { name: object.provider }), tariff, queue: null };
     }
     const endpoint = this.#usable(seat.endpoint);

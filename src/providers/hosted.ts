@@ -34,6 +34,7 @@ export async function hostedModel(endpoint: Endpoint, id: string, transport: Fet
           anthropic: { effort: within(reasoning_effort, AT_LEAST_LOW) },
         }),
         cacheMark: { anthropic: { cacheControl: EPHEMERAL } },
+        events: /^(message_(start|delta|stop)|content_block_(start|delta|stop)|error)$/,
       });
     }
     case "google": {
