@@ -24,6 +24,8 @@ export interface Surroundings {
   expansions: readonly Expansion[];
   /** The variable, or else the line of the file, that a setting comes from. */
   locate: Locate;
+  /** Unknown keys, one of which may be the misspelling behind an error. */
+  warnings: readonly string[];
   folders: { user: string; working: string; settings: string };
 }
 
@@ -40,7 +42,8 @@ function endpointOf(name: string, settings: GatewaySettings, around: Surrounding
   const builtIn = BUILT_IN.find((type) => type === name);
   const type = settings.type ?? (settings.command ? "command" : (builtIn ?? "openai_compatible"));
   const refuse = (problem: string, ...key: string[]): never => {
-    throw new CouncilError("invalid_settings", `${around.locate(["gateways", "providers", name, ...key])}: ${problem}`);
+    const message = `${around.locate(["gateways", "providers", name, ...key])}: ${problem}`;
+    throw new CouncilError("invalid_settings", [message, ...around.warnings].join("\n"));
   };
   if (type === "local" && name !== "local")
     refuse("only the built-in gateway has this type. Use the prefix local/ for embedded models.", "type");

@@ -53,7 +53,14 @@ export function loadSettings(options: SettingsOptions & Reading = {}): Settings 
 
   const folders = { user: sources.userHome, working: cwd, settings: file ? dirname(file.path) : cwd };
   const locate: Locate = (path) => environment.overriding(path.join("."))?.origin ?? layer.locate(path);
-  const around: Surroundings = { environment, env, expansions: layer.expansions, locate, folders };
+  const around: Surroundings = {
+    environment,
+    env,
+    expansions: layer.expansions,
+    warnings: layer.warnings,
+    locate,
+    folders,
+  };
   const pathIfUntrusted = (source: Sources["file"]): string | null => (source && !source.trusted ? source.path : null);
   const suspects: Suspects = { file: pathIfUntrusted(file), dotenv: pathIfUntrusted(dotenv), layer, environment };
   const endpoints = endpointsOf(data, around);

@@ -12,7 +12,9 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.
   const tidy = (value: unknown): unknown =>
     isRecord(value)
       ? Object.fromEntries(
-          Object.entries(value).flatMap(([key, field]) => (field === null ? [] : [[normalKey(key), field]])),
+          Object.entries(value).flatMap(([key, field]) =>
+            field === null && known.includes(normalKey(key)) ? [] : [[normalKey(key), field]],
+          ),
         )
       : (value ?? {});
   return z.preprocess(

@@ -212,7 +212,7 @@ describe("what comes back", () => {
   test.each(["openai_compatible", "ollama"])("a reply from %s is cut off past 4 MB", async (type) => {
     const content = "x".repeat(64 * 1024);
     const { headers, text } = type === "ollama" ? ndjson({ message: { content } }) : sse(chunk({ content }));
-    let hungUp;
+    let hungUp: Promise<unknown>;
     const { member, requests } = await askOne(type, (_, response) => {
       hungUp = new Promise((resolve) => response.on("close", resolve));
       response.writeHead(200, headers).write(text.repeat(65));
@@ -222,7 +222,7 @@ describe("what comes back", () => {
   });
 
   test.each(TYPES)("a timeout closes the socket to %s", async (type) => {
-    let hungUp;
+    let hungUp: Promise<unknown>;
     const hang = (_, response) => {
       hungUp = new Promise((resolve) => response.on("close", resolve));
       response.writeHead(200, reply(type).headers).write("\n");

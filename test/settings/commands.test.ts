@@ -113,7 +113,7 @@ describe("init", () => {
     const { data, warnings } = council().context.settings;
     expect([data.council.chairman_fallback_mode, Object.keys(data.gateways.providers), warnings]).toEqual([
       "on",
-      ["lab"],
+      ["lab", "ollama"],
       [],
     ]);
     expect(await cli(["init"])).toMatchObject({ code: 2, stderr: expect.stringContaining("--force") });
