@@ -33,8 +33,8 @@ function read(answer: string): Reading {
   const [, sign, currency = "", innerSign, digits, divisor = 1, scale = "", unit = ""] = NUMBER.exec(text) ?? [];
   // Past fifteen digits a float would make different numbers equal.
   const plain = digits?.replace(/[, ]/g, "");
-  if (!plain || plain.length > 15 || NOT_A_UNIT.test(unit))
-    return { value: plain && !unit ? sign + plain : text.replace(/ ?([^\w ]) ?/g, "$1"), gloss: "" };
+  if (!plain || plain.length > 15 || Number(divisor) === 0 || NOT_A_UNIT.test(unit))
+    return { value: text.replace(/ ?([^\w ]) ?/g, "$1").replace(/(?<=\d),(?=\d{3}\b)/g, plain ? "" : ","), gloss: "" };
   const value = ((sign === "-" || innerSign ? -1 : 1) * Number(plain) * (SCALES[scale] ?? 1)) / Number(divisor);
   const gloss = (currency || unit.trim()).replace(/s$/, "");
   return {

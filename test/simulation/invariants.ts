@@ -1,0 +1,146 @@
+/** What must hold of every council, judged against what the models really received and sent. */
+import assert from "node:assert/strict";
+import { resultSchema } from "../../src/index.js";
+import { FAULTS } from "./scenario.js";
+
+const statusOf = (call) => (call.delivered ? (FAULTS[call.fault]?.[1] ?? "ok") : "timeout");
+const wrote = (calls, model, stages, text) =>
+  calls.some(
+    (call) =>
+      call.model === model &&
+      stages.includes(call.stage) &&
+      statusOf(call) === "ok" &&
+      (call.delivered.text === text || call.delivered.text.includes(`"text":${JSON.stringify(text)}`)),
+  );
+
+export function checkInvariants(played) {
+  resultSchema.strict().parse(played.result);
+  for (const check of [
+    anAnswerIfAnyMemberAnswered,
+    labelsAreTrue,
+    outcomeTableHolds,
+    twoAttemptsAtMost,
+    deadlineHolds,
+    booksBalance,
+  ])
+    check(played);
+}
+
+function anAnswerIfAnyMemberAnswered({ calls, lives, members }) {
+  for (const life of lives.filter(({ result }) => result)) {
+    const answered = calls.some(
+      (call) =>
+        call.life === life && call.stage === "answer" && members.includes(call.model) && statusOf(call) === "ok",
+    );
+    if (answered || life.result.members.some(({ answer }) => answer !== null))
+      assert.ok(life.result.answer, "a member answered, but the user got nothing");
+    else assert.equal(life.result.answer, null);
+  }
+}
+
+function labelsAreTrue({ calls, result }) {
+  const { answer, answer_model, answer_source, status, members, reviews, rankings } = result;
+  assert.ok(["complete", "degraded", "failed"].includes(status));
+  assert.equal(status === "failed", answer === null);
+  for (const member of members.filter((each) => each.answer !== null))
+    assert.ok(wrote(calls, member.model, ["answer", "revise"], member.answer));
+
+  if (answer_source === "synthesis")
+    assert.ok(wrote(calls, answer_model, ["synthesis", "revise"], answer), "not the chairman's text");
+  else if (answer_source === "disagreement_report")
+    assert.ok(result.needs_human && !calls.some(({ stage }) => stage === "synthesis"));
+  else if (answer !== null)
+    assert.ok(wrote(calls, answer_model, ["answer", "revise"], answer), "not that member's text");
+  if (answer_source === "top_ranked_member") assert.equal(rankings.find(({ model }) => model === answer_model).rank, 1);
+  if (answer_source === "unranked_member") assert.deepEqual(rankings, []);
+  if (answer_source === "sole_member") assert.equal(members.filter((member) => member.status === "ok").length, 1);
+  if (answer_source?.endsWith("_member") || answer_source === "draft")
+    assert.ok(result.notices.some((notice) => /own (answer|draft)/.test(notice)));
+
+  const lost =
+    members.some((member) => member.status !== "ok") ||
+    reviews.some((review) => review.status !== "ok" && review.status !== "released") ||
+    result.error_status !== null ||
+    result.synthesis_source === "fallback";
+  if (lost && answer !== null) assert.equal(status, "degraded");
+  if (status === "degraded") assert.ok(result.notices.length > 0, "degraded without a word");
+  if (calls.every((call) => !call.fault && statusOf(call) === "ok") && !lost)
+    assert.ok(!result.flags.includes("chairman_lost"));
+}
+
+function outcomeTableHolds({ calls, result, chairman, settings }) {
+  const {
+    synthesis_source,
+    chairman_fallback_outcome: outcome,
+    chairman_model_used: used,
+    error_status,
+    chairman_fallback_reason,
+  } = result;
+  const mode = settings.council.chairman_fallback_mode;
+  const attempts = calls.filter(({ stage }) => stage === "synthesis");
+  const [primary, fallback] = [
+    attempts.findLast(({ model }) => model === chairman),
+    attempts.findLast(({ model }) => model !== chairman),
+  ];
+
+  if (synthesis_source === null || synthesis_source === "disabled")
+    return assert.deepEqual([attempts, outcome, used, error_status], [[], null, null, null]);
+  assert.equal(synthesis_source, outcome && outcome !== "shadow" ? "fallback" : "primary");
+  assert.equal(chairman_fallback_reason === null, outcome === null);
+  assert.equal(used, outcome === "succeeded" ? fallback.model : error_status ? null : chairman);
+  assert.equal(error_status === null, result.error_detail === null);
+  if (mode === "off") assert.equal(outcome, null);
+  if (mode === "on") assert.notEqual(outcome, "shadow");
+  if (mode === "shadow") assert.ok(outcome === null || outcome === "shadow");
+  if (outcome === "failed") assert.notEqual(statusOf(fallback), "ok");
+  else if (outcome !== "succeeded") assert.equal(fallback, undefined);
+
+  const failure = error_status ?? chairman_fallback_reason ?? "ok";
+  if (failure === "circuit_open") assert.ok(fallback && !primary, "the chairman was spared though nobody stood in");
+  else if (failure !== "spend_cap") assert.equal(failure, primary ? statusOf(primary) : "timeout");
+  const isTrigger = ["timeout", "rate_limited", "api_error", "auth_error", "circuit_open"].includes(failure);
+  assert.equal(outcome !== null, isTrigger && mode !== "off");
+  if (fallback && ["auth_error", "rate_limited"].includes(failure))
+    assert.notEqual(fallback.model.split("/")[0], chairman.split("/")[0]);
+  assert.equal(
+    result.chairman_self_reviewing,
+    result.members.some(
+      ({ model, latency_ms, answer }) =>
+        model === used &&
+        answer !== null &&
+        latency_ms !== null &&
+        calls.some((call) => call.model === model && call.stage === "answer" && statusOf(call) === "ok"),
+    ),
+  );
+}
+
+function twoAttemptsAtMost({ calls, lives }) {
+  const attempts = calls.filter(({ stage }) => stage === "synthesis");
+  const models = new Set(attempts.map(({ model }) => model));
+  assert.ok(models.size <= 2);
+  // Only an interruption sends an attempt again, and then to the same model.
+  assert.ok(attempts.length <= models.size + lives.length - 1);
+  for (const life of lives)
+    for (const model of models)
+      assert.ok(attempts.filter((call) => call.life === life && call.model === model).length <= 1);
+}
+
+function deadlineHolds({ lives, events: [{ plan }] }) {
+  const allowed = plan.total_ms + (plan.fallback.extend ? plan.fallback.ceiling_ms : 0);
+  for (const { began, ended } of lives) assert.ok(ended - began <= allowed, `ran ${ended - began} ms of ${allowed}`);
+}
+
+function booksBalance({ calls, lives, events, logged, result, settings }) {
+  const finished = events
+    .filter(({ type, outcome }) => type === "call.finished" && outcome.failure?.status !== "cancelled")
+    .map(({ key }) => key);
+  assert.equal(new Set(finished).size, finished.length, "a finished call was repeated");
+  assert.equal(result.usage.total.calls, calls.length);
+  assert.ok(result.usage.total.cost_usd <= (settings.council.max_usd ?? Infinity));
+
+  const isLogged =
+    settings.council.chairman_fallback_mode !== "off" && ["primary", "fallback"].includes(result.synthesis_source);
+  assert.equal(logged.length, isLogged ? 1 : 0);
+  // Whatever the run left in flight was told to stop.
+  for (const call of lives.at(-1).calls) assert.ok(call.delivered || call.signal.aborted);
+}

@@ -1,0 +1,19 @@
+/** A council on a virtual clock that starts at 0, for tests about time. */
+import { createCouncil } from "../../src/index.js";
+import { sdkModel } from "./sdk-model.js";
+import { VirtualClock } from "./virtual-clock.js";
+import { CHAIRMAN, MEMBERS } from "./world.js";
+
+export function timed(script, settings: Record<string, object> = {}, options = {}) {
+  const clock = new VirtualClock(0);
+  const calls = [];
+  const council = createCouncil({
+    env: {},
+    clock,
+    settings: { ...settings, council: { models: MEMBERS, chairman: CHAIRMAN, ...settings.council } },
+    model_objects: [...MEMBERS, CHAIRMAN, "echo/bat"].map((id) => sdkModel(id, clock, script, calls)),
+    ...options,
+  });
+  const of = (wanted) => calls.filter(({ stage }) => stage === wanted);
+  return { clock, calls, council, of, ask: (more = {}) => clock.run(council.ask("q", more)) };
+}
