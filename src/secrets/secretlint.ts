@@ -1,0 +1,34 @@
+/**
+ * secretlint's recommended rules, called directly. Its engine keeps a profile of every scan for the
+ * life of the process and searches it on each, which a server and a large change cannot afford.
+ */
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import type { Range } from "./patterns.js";
+
+/**
+ * `filter-comments` would let the text switch the scan off. The other three report whole addresses
+ * and blocks, with any code that touches them; patterns.ts takes just the secret out of those.
+ */
+const LEFT_OUT = /-(filter-comments|basicauth|database-connection-string|privatekey)$/;
+
+interface Report {
+  message: Record<string, unknown>;
+  range: Range;
+}
+
+export function secretlintRanges(content: string): Range[] {
+  const ranges: Range[] = [];
+  const context = {
+    createTranslator: () => (_id: string, values: Report["message"]) => values,
+    report({ message, range: [start, end] }: Report): void {
+      // Some rules give the secret's length, but from the start of the name before it.
+      const secret = Object.values(message).find((value) => typeof value === "string" && value.length === end - start);
+      const at = secret ? content.indexOf(secret as string, start) : -1;
+      ranges.push(at < 0 ? [start, end] : [at, at + end - start]);
+    },
+  };
+  for (const rule of rules.filter(({ meta }) => !LEFT_OUT.test(meta.id))) {
+    rule.create(context as never, {}).file?.({ content, filePath: "text", ext: "" } as never);
+  }
+  return ranges;
+}

@@ -1,0 +1,119 @@
+/** Sets the chairman's findings beside the members': who raised each, and which went missing. */
+import type { Claim, Reply } from "./findings.js";
+import { type Located, placeOf } from "./listing.js";
+import { type Finding, isCritical, type Report, SEVERITIES } from "./result.js";
+
+/** One member's finding. */
+export interface Raised extends Located, Pick<Claim, "severity" | "description"> {
+  /** What the chairman cites it by, such as `B2`. */
+  id: string;
+  member: string;
+  /** How many members' findings on its part could be read. */
+  readers: number;
+}
+
+export interface Merged extends Pick<Report, "findings" | "dismissed"> {
+  /** Critical to most of the members who read it, and gone with no reason given. */
+  dropped: Finding[];
+}
+
+type Said = Pick<Finding, "description" | "location">;
+
+/** Models that mean one fault often point a few lines apart. */
+const NEARBY_LINES = 3;
+
+function wordsOf({ description }: Said): Set<string> {
+  return new Set(description.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
+}
+
+function soundAlike(a: Said, b: Said): boolean {
+  const [ours, theirs] = [wordsOf(a), wordsOf(b)];
+  const shared = [...ours].filter((word) => theirs.has(word)).length;
+  return shared > 0 && 2 * shared >= ours.size + theirs.size - shared;
+}
+
+/** How far apart two findings point: Infinity in different files, and null if either does not say. */
+function distance(a: Said, b: Said): number | null {
+  if (a.location === null || b.location === null) return null;
+  const [here, there] = [placeOf(a.location), placeOf(b.location)];
+  if (here.path !== there.path) return Infinity;
+  return here.line === null || there.line === null ? null : Math.abs(here.line - there.line);
+}
+
+/** Strict, for giving credit and for taking a reason as meant for a finding. */
+function isSame(a: Said, b: Said): boolean {
+  const apart = distance(a, b);
+  return apart === 0 || ((apart ?? 0) <= NEARBY_LINES && soundAlike(a, b));
+}
+
+/** Loose, for asking whether members agree: a doubt must end in unclear, not in a pass. */
+function mayBeSame(a: Said, b: Said): boolean {
+  const apart = distance(a, b);
+  const inOneFile = a.location !== null && b.location !== null && apart !== Infinity;
+  return (inOneFile && (apart ?? 0) <= NEARBY_LINES) || a.location === b.location || soundAlike(a, b);
+}
+
+const membersOf = (raised: readonly Raised[]): string[] => [...new Set(raised.map(({ member }) => member))];
+
+function findingOf(said: Located & Pick<Claim, "severity" | "description">, raised: readonly Raised[]): Finding {
+  const { severity, description, location, location_verified, location_removed, excerpt } = said;
+  return {
+    severity,
+    description,
+    location,
+    location_verified,
+    location_removed,
+    excerpt,
+    raised_by: membersOf(raised),
+  };
+}
+
+function gravestFirst<T extends Pick<Finding, "severity">>(findings: readonly T[]): T[] {
+  return findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+}
+
+/** The members' findings with duplicates joined, each under the gravest severity that it was given. */
+export function pooled(raised: readonly Raised[]): Finding[] {
+  return groupsOf(raised).map((group) => findingOf(group[0], group));
+}
+
+function groupsOf(raised: readonly Raised[]): [Raised, ...Raised[]][] {
+  const groups: [Raised, ...Raised[]][] = [];
+  for (const one of gravestFirst(raised)) {
+    const joins = (other: Raised): boolean => other.member !== one.member;
+    const group = groups.find((members) => members.every(joins) && isSame(members[0], one));
+    if (group) group.push(one);
+    else groups.push([one]);
+  }
+  return groups;
+}
+
+export function merge(raised: readonly Raised[], reply: Reply, locate: (location: string | null) => Located): Merged {
+  const traced = (claim: Claim): { claim: Claim & Located; sources: Raised[] } => {
+    const located = { ...claim, ...locate(claim.location) };
+    const cited = raised.filter(({ id }) => claim.sources.includes(id));
+    const sources = raised.filter(
+      (one) => cited.includes(one) || [located, ...cited].some((said) => isSame(said, one)),
+    );
+    return { claim: located, sources };
+  };
+  const kept = reply.findings.map(traced);
+  const upheld = new Set(kept.flatMap(({ claim, sources }) => (isCritical(claim) ? sources : [])));
+  const reasons = new Map<Raised, string>();
+  for (const { claim, sources } of [...kept, ...reply.dismissed.map(traced)])
+    for (const source of sources) if (claim.reason) reasons.set(source, claim.reason);
+
+  const lost = raised.filter((one) => isCritical(one) && !upheld.has(one));
+  const unexplained = lost.filter((one) => !reasons.has(one));
+  const agreed = unexplained.filter(
+    (one) => 2 * membersOf(unexplained.filter((other) => mayBeSame(one, other))).length > one.readers,
+  );
+  return {
+    findings: gravestFirst(kept.map(({ claim, sources }) => findingOf(claim, sources))),
+    dismissed: groupsOf(lost).map((group) => ({
+      ...findingOf(group[0], group),
+      reason: reasons.get(group[0]) ?? null,
+    })),
+    dropped: pooled(agreed),
+  };
+}
