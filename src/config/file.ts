@@ -23,7 +23,11 @@ const VARIABLE = /\$\{(\w+)(?::-([^}]*))?\}/g;
 
 export function parseSettingsFile(name: string, content: string, environment: Environment): FileLayer {
   const lineCounter = new LineCounter();
-  const document = parseDocument(content.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false, merge: true });
+  // Copied from a web page, the spaces that indent a line or follow its key are often no-break ones.
+  const tidy = content
+    .replace(/\r\n?/g, "\n")
+    .replace(/^[ \u00a0-]*(\w+:\u00a0*)?/gm, (start) => start.replaceAll("\u00a0", " "));
+  const document = parseDocument(tidy, { lineCounter, prettyErrors: false, merge: true });
   const refuse = (offset: number, problem: string): never => {
     const remedy =
       "Write `key: value`, indent with spaces, begin a comment with #, and quote text that holds `: ` or `{`.";

@@ -9,7 +9,13 @@ import { readTextFile } from "./text-file.js";
 import { isTrusted, type SourceFile } from "./trust.js";
 
 export const SETTINGS_FILE = "llm_council.yaml";
-const NEAR_NAMES = ["llm_council.yml", "llm-council.yaml", "llm-council.yml", "llm_council.yaml.txt"];
+const NEAR_NAMES = [
+  "llm_council.yml",
+  "llm_council.YAML",
+  "llm-council.yaml",
+  "llm-council.yml",
+  "llm_council.yaml.txt",
+];
 
 export interface SourceOptions {
   /** A settings file to use in place of the one that would be found; `false` reads no file and no `.env`. */

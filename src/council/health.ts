@@ -115,6 +115,7 @@ export async function checkHealth(
 function problemsOf(seats: readonly SeatHealth[]): string[] {
   return [...new Set(seats.flatMap(({ problem }) => problem ?? []))].map((problem) => {
     const who = seats.filter((seat) => seat.problem === problem).map(({ role, name }) => `${role} ${name}`);
-    return `The ${who.join(", the ")}: ${problem}`;
+    const isShared = who.length > 1 && who.length === seats.length;
+    return `${isShared ? "Every seat" : `The ${who.join(", the ")}`}: ${problem}`;
   });
 }

@@ -64,8 +64,9 @@ export function checkSeats(context: Context, seats: readonly RoledSeat[], checki
   return Promise.all(
     seats.map(async ({ seat, role }) => {
       const finding = await check(seat).catch((error): Finding => {
-        if (error instanceof CouncilError) return { status: "not_set_up", problem: error.message };
-        throw error;
+        if (!(error instanceof CouncilError)) throw error;
+        // Without the model's id, seats that lack the same key have the same problem.
+        return { status: "not_set_up", problem: error.message.replace(`${seat.model} goes to`, "It goes to") };
       });
       return {
         role,

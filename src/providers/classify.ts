@@ -152,10 +152,13 @@ export function classifyThrown(error: unknown, origin: Origin): Failure {
   }
   if (/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CERT|SSL|TLS/.test(codes) || /proxy|bad port/i.test(said)) {
     const start = origin.type === "ollama" ? "Start it with `ollama serve`" : "Check that it is running";
+    const isOwn = origin.type === "ollama" || origin.type === "openai_compatible";
     return {
       status: "api_error",
       message: `cannot reach ${origin.name} (${said})`,
-      remedy: `${start}, and check its base_url and your network.`,
+      remedy: isOwn
+        ? `${start}, and check its base_url and your network.`
+        : "Check your network, any proxy, and its base_url.",
     };
   }
   // A parser's message quotes what it could not read, at any length.

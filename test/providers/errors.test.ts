@@ -349,7 +349,8 @@ describe("no reply at all", () => {
 
   test.each([
     ["ollama", "ollama serve"],
-    ["anthropic", "Check that it is running"],
+    ["openai_compatible", "Check that it is running"],
+    ["anthropic", "Check your network"],
   ])("a stopped %s server is named, and costs nothing", async (type, remedy) => {
     const stopped = await serve(null);
     await stopped.close();

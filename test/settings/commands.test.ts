@@ -120,6 +120,14 @@ describe("init", () => {
     expect(readFileSync(path, "utf8")).toBe(edited);
   });
 
+  test("with no key it seats the shipped pool, and doctor asks for the key once", async () => {
+    const { cli, council } = await bare({ listed: [] });
+    expect((await cli(["init"])).stderr).toContain("Set OPENROUTER_API_KEY");
+    expect((await council().health()).problems).toEqual([
+      expect.stringMatching(/^Every seat: .* Set OPENROUTER_API_KEY/),
+    ]);
+  });
+
   test("does not copy a variable from an untrusted .env into a trusted file", async () => {
     const { cli, write, path } = await bare({});
     write(".env", "LLM_COUNCIL_MODELS=a/${OPENAI_API_KEY}");

@@ -115,6 +115,7 @@ describe("the file as people write it", () => {
     ["saved by a YAML 1.1 tool", EXAMPLE.replace("mode: on", "mode: true").replace("180000", "180_000")],
     ["with a list on one line", EXAMPLE.replace("[acme/wren, bolt/mouse]", '"acme/wren, bolt/mouse"')],
     ["with numbers in other forms", EXAMPLE.replace("90000", '"90000"').replace("180000", "1.8e5")],
+    ["with no-break spaces", EXAMPLE.replace("  chairman: ", "\u00a0\u00a0chairman:\u00a0")],
     ["with an empty key", `${EXAMPLE}prompts:\n`],
   ])("%s", (_, content) => {
     expect(read(content)).toMatchObject({ data: read(EXAMPLE).data, warnings: [] });

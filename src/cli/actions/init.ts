@@ -51,6 +51,7 @@ export async function init(flags: SeatFlags & { force?: boolean }): Promise<void
   // A first member that chairs for want of another would do so anyway, and naming it would draw a warning on every run.
   const isStandIn =
     !flags.chairman &&
+    !flags.local &&
     !council.context.settings.data.council?.chairman &&
     plan.chairman.model === plan.members[0]?.model;
   const seats = stringify({

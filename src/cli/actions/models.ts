@@ -25,6 +25,7 @@ export function models(flags: SeatFlags & { available?: boolean }): Promise<void
     const rows = (await Promise.all((await plansOf(context, flags)).map((plan) => rowsOf(context, plan)))).flat();
     if (flags.available) {
       const served = await servedBy(context, [...new Set(rows.map(({ endpoint }) => endpoint))]);
+      if (Object.keys(served).length === 0) process.exitCode = 1;
       return flags.json
         ? printJson(served)
         : print(columns(Object.entries(served).flatMap(([name, ids]) => ids.map((id) => [name, id]))));
