@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { CouncilError } from "../schema/errors.js";
 import { addAskCommands } from "./commands/ask.js";
 import { addHistoryCommands } from "./commands/history.js";
+import { addServeCommands } from "./commands/serve.js";
 import { addSetupCommands } from "./commands/setup.js";
 import { EXIT } from "./define.js";
 import { printable } from "./terminal/printable.js";
@@ -19,13 +20,16 @@ export function buildProgram(): Command {
   addAskCommands(program);
   addHistoryCommands(program);
   addSetupCommands(program);
+  addServeCommands(program);
   return program;
 }
 
 export async function runProgram(args: readonly string[]): Promise<typeof process.exitCode> {
   const refused = args[0] === "gate" ? GATE_NOT_STARTED : EXIT.usage;
   try {
-    await buildProgram().parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+    // MCP clients start the bare command.
+    const bare = process.stdin.isTTY ? ["--help"] : ["mcp"];
+    await buildProgram().parseAsync(args.length > 0 ? args : bare, { from: "user" });
     return process.exitCode;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : refused;
