@@ -1,6 +1,14 @@
 /** One request to a loaded model. */
 import { randomInt } from "node:crypto";
-import type { ChatHistoryItem, ChatWrapper, Llama, LlamaContextSequence, LlamaModel, Token } from "node-llama-cpp";
+import type {
+  ChatHistoryItem,
+  ChatWrapper,
+  LLamaChatGenerateResponseOptions,
+  Llama,
+  LlamaContextSequence,
+  LlamaModel,
+  Token,
+} from "node-llama-cpp";
 import type { Message, Shape } from "../../schema/call.js";
 import { messageOf } from "../../schema/errors.js";
 import type { Ending, ModelRequest } from "../model.js";
@@ -24,6 +32,7 @@ export interface Sampling {
 
 /** Under this many parameters a model's critiques are noise, and it wanders unless sampled coolly. */
 const TINY = 1e9;
+const FENCE = "<<<";
 const SHORTEST_REPLY = 16;
 /** llama.cpp starts to drop the prompt's first tokens just before the context is full. */
 const MARGIN = 8;
@@ -34,8 +43,11 @@ const SHAPE_TOKENS = 2048;
 
 export async function loadModel(engine: Engine, llama: Llama, modelPath: string): Promise<Loaded> {
   const model = await llama.loadModel({ modelPath });
+  // The engine's stand-in for ChatML adds a start token and drops the default system prompt, so the model's own template is used.
+  const isChatMl = engine.resolveChatWrapper(model, { warningLogs: false }) instanceof engine.ChatMLChatWrapper;
   const template = (reasons: boolean): ChatWrapper =>
     engine.resolveChatWrapper(model, {
+      type: isChatMl && model.fileInfo.metadata.tokenizer.chat_template ? "jinjaTemplate" : "auto",
       warningLogs: false,
       customWrapperSettings: {
         qwen: { thoughts: reasons ? "auto" : "discourage" },
@@ -102,11 +114,12 @@ export async function decode(loaded: Loaded, request: ModelRequest): Promise<End
   }
 }
 
-async function inProse({ engine }: Loaded, turn: Turn, { signal, onDelta }: ModelRequest): Promise<Said> {
+async function inProse(loaded: Loaded, turn: Turn, { messages, signal, onDelta }: ModelRequest): Promise<Said> {
   const { sequence, template, history, sampling, room } = turn;
-  const chat = new engine.LlamaChat({ contextSequence: sequence, chatWrapper: template });
+  const chat = new loaded.engine.LlamaChat({ contextSequence: sequence, chatWrapper: template });
   const { metadata } = await chat.generateResponse(history, {
     ...sampling,
+    ...(loaded.isTiny && messages.some(({ content }) => content.includes(FENCE)) && withoutEchoes(loaded, turn)),
     signal,
     maxTokens: room,
     contextShift: {
@@ -120,6 +133,13 @@ async function inProse({ engine }: Loaded, turn: Turn, { signal, onDelta }: Mode
     finish: metadata.stopReason === "maxTokens" ? "length" : "stop",
     completion_tokens: sequence.tokenMeter.usedOutputTokens,
   };
+}
+
+/** Shown fenced blocks, a tiny model tends to write more of them. It may not open with a fence, and stops at one. */
+function withoutEchoes({ engine, model }: Loaded, { sequence, prompt }: Turn): LLamaChatGenerateResponseOptions {
+  const openers = ["<", "<<", FENCE, "\n", "\n\n"].flatMap((text) => model.tokenize(text, false, "trimLeadingSpace"));
+  const [opening, later] = [engine.TokenBias.for(model).set(openers, "never"), engine.TokenBias.for(model)];
+  return { tokenBias: () => (sequence.nextTokenIndex <= prompt.length ? opening : later), customStopTriggers: [FENCE] };
 }
 
 async function inShape({ engine, isTiny }: Loaded, turn: Turn, shape: Shape, request: ModelRequest): Promise<Said> {

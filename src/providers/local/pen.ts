@@ -73,7 +73,13 @@ export class Pen {
     const rules = await model.llama.createGrammar({ grammar: `root ::= ${literal(again)} (${grammar}) .*` });
     const said: Token[] = [];
     const punishTokens = (): Token[] => said.slice(-PENALISED_TOKENS);
+    // It must not be said again in pieces, which the model has never seen.
+    const pieces = [...again]
+      .map((_, length) => this.#tokenize(again.slice(0, length)))
+      .filter(({ length }) => length === 1);
+    const [unsplit, unbiased] = [engine.TokenBias.for(model).set(pieces.flat(), "never"), engine.TokenBias.for(model)];
     const tokens = sequence.evaluate(before.slice(sequence.nextTokenIndex), {
+      tokenBias: () => (said.length === 0 ? unsplit : unbiased),
       grammarEvaluationState: new engine.LlamaGrammarEvaluationState({ model, grammar: rules }),
       ...(isProse && { ...sampling, repeatPenalty: { punishTokens, maxPunishTokens: PENALISED_TOKENS } }),
     });

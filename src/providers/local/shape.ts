@@ -21,6 +21,8 @@ interface Schema {
   maxLength?: number;
   minimum?: number;
   maximum?: number;
+  exclusiveMinimum?: number;
+  exclusiveMaximum?: number;
   /** Ours: an array that holds each of these once. */
   orderOf?: string[];
 }
@@ -135,8 +137,9 @@ class Writer {
     this.#pen.write(JSON.stringify(characters.slice(0, maxLength).join("")));
   }
 
-  async #number({ type, minimum = -Infinity, maximum = Infinity }: Schema): Promise<void> {
-    const fraction = type === "integer" ? "" : '("." [0-9]{1,6})?';
+  async #number(schema: Schema): Promise<void> {
+    const [minimum, maximum] = boundsOf(schema);
+    const fraction = schema.type === "integer" ? "" : '("." [0-9]{1,6})?';
     const digits =
       minimum >= 0 && maximum <= 1 ? `("0" ${fraction} | "1" ".0"?)` : `("0" | [1-9] [0-9]{0,11}) ${fraction}`;
     const said = await this.#pen.ask({
@@ -191,10 +194,15 @@ function formsOf(schema: Schema): Schema[] | undefined {
   );
 }
 
+function boundsOf({ type, minimum, maximum, exclusiveMinimum, exclusiveMaximum }: Schema): [number, number] {
+  const step = type === "integer" ? 1 : 1e-6;
+  return [minimum ?? (exclusiveMinimum ?? -Infinity) + step, maximum ?? (exclusiveMaximum ?? Infinity) - step];
+}
+
 /** Every value that the schema admits, as JSON, where they are few. */
 function listedIn(schema: Schema): string[] | undefined {
-  const { type, minimum = -Infinity, maximum = Infinity } = schema;
-  const isFew = type === "integer" && maximum - minimum < MOST_LISTED_INTEGERS;
+  const [minimum, maximum] = boundsOf(schema);
+  const isFew = schema.type === "integer" && maximum - minimum < MOST_LISTED_INTEGERS;
   const range = isFew ? Array.from({ length: maximum - minimum + 1 }, (_, step) => minimum + step) : undefined;
   return ("const" in schema ? [schema.const] : (schema.enum ?? range))?.map((value) => JSON.stringify(value));
 }

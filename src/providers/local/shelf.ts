@@ -81,6 +81,7 @@ export class Shelf {
 
     const build = async (whole: string, signal: AbortSignal): Promise<void> => {
       await mkdir(downloads, { recursive: true });
+      await reportHeld();
       for (const [place, file] of files.entries()) {
         // A model that cannot be repacked is refused before its weights are fetched.
         if (file === files.find(({ path }) => isWeights(path))) await describeModel(downloads);
@@ -90,9 +91,9 @@ export class Shelf {
       if (isRepack) return repack(downloads, join(whole, REPACKED), { ...errand, signal });
       for (const file of files) await rename(placeOf(file), join(whole, basename(file.path)));
     };
-    const onWait = async (): Promise<void> =>
+    const reportHeld = async (): Promise<void> =>
       report(sizeOf(await Promise.all(files.map((file) => stat(placeOf(file)).catch(() => ({ size: 0 }))))));
-    return assemble(entry, errand.signal, { build, onWait });
+    return assemble(entry, errand.signal, { build, onWait: reportHeld });
   }
 }
 

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Runs the README's first command with no key and no settings, on the real trial models, and checks
+# that all three stages ran. The first time, it downloads 1 GB into the model cache. Build first,
+# or name an installed copy of the command.
+set -euo pipefail
+
+cli="${1:-$(cd "$(dirname "$0")/.." && pwd)/dist/cli/main.js}"
+scratch="$(mktemp -d)"
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+# Only what the download needs is inherited.
+passed=("PATH=$PATH" "HOME=$scratch" "XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache}")
+for name in HF_ENDPOINT NODE_EXTRA_CA_CERTS HTTPS_PROXY https_proxy NO_PROXY no_proxy LLM_COUNCIL_TIMEOUT_MULTIPLIER; do
+  if [[ -n "${!name:-}" ]]; then passed+=("$name=${!name}"); fi
+done
+council() { env -i "${passed[@]}" node "$cli" "$@" </dev/null; }
+
+council ask --local --tier quick "Why is the sky blue?"
+council show last --json | node --input-type=module -e '
+  import assert from "node:assert/strict";
+  import { json } from "node:stream/consumers";
+  const { status, members, reviews, answer, answer_source, flags, usage } = await json(process.stdin);
+  assert.deepEqual(members.map((member) => member.status), ["ok", "ok", "ok"]);
+  assert.ok(reviews.filter((review) => review.ranking.length === 3).length >= 2, "too few ballots");
+  assert.deepEqual([status, answer_source, usage.total.cost_usd], ["complete", "synthesis", 0]);
+  assert.ok(flags.includes("trial_models"));
+  assert.match(answer, /scatter|light|atmosphere/i);
+'
+echo "The trial council answered through all three stages."
