@@ -32,7 +32,7 @@ export interface Reading {
   toReview?: boolean;
 }
 
-export interface Source extends SourceFile {
+interface Source extends SourceFile {
   trusted: boolean;
 }
 

@@ -84,7 +84,7 @@ export function councilOf(options) {
   return council;
 }
 
-export async function eventsOf(run) {
+async function eventsOf(run) {
   const events = [];
   for await (const event of run) events.push(event);
   return events;
