@@ -30,7 +30,7 @@ export const ENV_SETTINGS: Readonly<Record<string, string>> = {
 };
 
 /** These say where the settings and the state are, so they are not settings themselves. */
-const ENV_LOCATIONS: readonly string[] = ["CONFIG", "HOME"];
+export const ENV_LOCATIONS: readonly string[] = ["CONFIG", "HOME"];
 
 export interface Variable {
   value: string;
