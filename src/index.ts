@@ -36,3 +36,13 @@ export { revise } from "./stages/revise.js";
 export { synthesize } from "./stages/synthesize.js";
 export { sqliteStore } from "./store/sqlite.js";
 export type { Store } from "./store/store.js";
+export {
+  type Finding,
+  type GatePreview,
+  type GateResult,
+  gateResultAsMarkdown,
+  gateResultAsSarif,
+  gateResultOf,
+  gateResultSchema,
+  type VerifyOptions,
+} from "./verify/index.js";

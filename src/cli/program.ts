@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { CouncilError } from "../schema/errors.js";
 import { addAskCommands } from "./commands/ask.js";
+import { addGateCommand } from "./commands/gate.js";
 import { addHistoryCommands } from "./commands/history.js";
 import { addServeCommands } from "./commands/serve.js";
 import { addSetupCommands } from "./commands/setup.js";
@@ -18,6 +19,7 @@ export function buildProgram(): Command {
     .version(version)
     .exitOverride();
   addAskCommands(program);
+  addGateCommand(program);
   addHistoryCommands(program);
   addSetupCommands(program);
   addServeCommands(program);

@@ -6,6 +6,7 @@ import { didYouMean } from "../rules/nearest.js";
 import { CouncilError } from "../schema/errors.js";
 import { distrustOf, distrustOfSection, LOOKS_SECRET, refuseSmuggling, type Suspects } from "./distrust.js";
 import { endpointsOf, programOf, type Surroundings } from "./endpoints.js";
+import { ENV_LOCATIONS, ENV_SETTINGS } from "./environment.js";
 import { type FileLayer, parseSettingsFile, readSettings } from "./file.js";
 import type { SettingsData } from "./schema.js";
 import { findSources, type Reading, type SourceOptions, type Sources } from "./sources.js";
@@ -28,6 +29,10 @@ export interface Settings {
   data: SettingsData;
   /** The settings file in use. */
   file: string | null;
+  /** Null when the file, or the lack of one, is the outcome of a search. */
+  fileNamedBy: "option" | "variable" | null;
+  /** The `.env` in use, if it decides a setting. One that holds only keys does not. */
+  steeringDotenv: string | null;
   cwd: string;
   stateFolder: string;
   endpoints: ReadonlyMap<string, Endpoint>;
@@ -79,6 +84,13 @@ export function loadSettings(options: SettingsOptions & Reading = {}): Settings 
     cwd,
     endpoints,
     file: file?.path ?? null,
+    fileNamedBy:
+      options.config || options.config === false || options.settings
+        ? "option"
+        : environment.get("LLM_COUNCIL_CONFIG")
+          ? "variable"
+          : null,
+    steeringDotenv: steeringDotenvOf(sources, layer),
     stateFolder: stateFolderOf(sources),
     evidenceServers: evidenceServersOf(data, around),
     untrusted: untrustedSections(data, suspects),
@@ -95,6 +107,14 @@ export function loadSettings(options: SettingsOptions & Reading = {}): Settings 
 
 /** curl takes `host:port` for a proxy, so that is how many are set. */
 const withScheme = (proxy = ""): string => (!proxy || proxy.includes("://") ? proxy : `http://${proxy}`);
+
+function steeringDotenvOf({ dotenv, environment }: Sources, { expansions }: FileLayer): string | null {
+  const variables = [
+    ...[...Object.keys(ENV_SETTINGS), ...ENV_LOCATIONS].map((name) => `LLM_COUNCIL_${name}`),
+    ...expansions.filter(({ path }) => path.at(-1) !== "api_key").map(({ variable }) => variable),
+  ];
+  return dotenv && variables.some((name) => environment.get(name)?.fromDotenv) ? dotenv.path : null;
+}
 
 function stateFolderOf({ environment, file, cwd, userHome, userFolder }: Sources): string {
   const named = environment.get("LLM_COUNCIL_HOME")?.value;

@@ -7,6 +7,9 @@ import { RunHandle, type Work } from "../runtime/handle.js";
 import type { CouncilEvent } from "../schema/events.js";
 import type { Result } from "../schema/result.js";
 import type { Store } from "../store/store.js";
+import type { GatePreview } from "../verify/dry-run.js";
+import type { VerifyOptions } from "../verify/options.js";
+import { type GateResult, gateResultOf } from "../verify/result.js";
 import { type Context, contextOf, storeOf } from "./context.js";
 import { draftRun } from "./draft.js";
 import { type Drill, drill } from "./drill.js";
@@ -20,8 +23,8 @@ import { draftRedo } from "./redo.js";
 export class Council {
   /** For the package's own edges. It is no part of the public interface. */
   readonly context: Context;
-  readonly #running = new Set<RunHandle>();
-  readonly #byId = new Map<string, RunHandle>();
+  readonly #running = new Set<RunHandle<unknown>>();
+  readonly #byId = new Map<string, RunHandle<unknown>>();
 
   constructor(options: CouncilOptions = {}, settings?: Settings) {
     this.context = contextOf(options, settings);
@@ -41,6 +44,19 @@ export class Council {
       starting(this.context, () => draftRun(this.context, question, options), options.unattended),
       options.signal,
     );
+  }
+
+  /** Reviews a code change, and gives pass, fail or unclear. */
+  verify(options: VerifyOptions = {}): RunHandle<GateResult> {
+    const { context } = this;
+    const drafted = async () => (await import("../verify/prepare.js")).draftGate(context, options);
+    const work = starting(context, drafted, options.unattended);
+    return this.#launch((cancel, publish) => work(cancel, publish).then(gateResultOf), options.signal);
+  }
+
+  /** What `verify` would send, and its likely cost. It makes no model call. */
+  async previewVerify(options: VerifyOptions = {}): Promise<GatePreview> {
+    return (await import("../verify/dry-run.js")).previewGate(this.context, options);
   }
 
   /** Checks and saves a run without starting it, and gives its id. `resume` runs it, in any process. */
@@ -119,7 +135,7 @@ export class Council {
     await Promise.all([this.context.gateways.close(), this.context.transport.close()]);
   }
 
-  #launch(work: Work<Result>, signal: AbortSignal | undefined): RunHandle {
+  #launch<T>(work: Work<T>, signal: AbortSignal | undefined): RunHandle<T> {
     const handle = new RunHandle(work, signal);
     this.#running.add(handle);
     const track = async (): Promise<void> => {

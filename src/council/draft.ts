@@ -9,7 +9,9 @@ import { CouncilError } from "../schema/errors.js";
 import type { StoredEvent } from "../schema/events.js";
 import type { Brief, Plan, Seat } from "../schema/plan.js";
 import type { RunRequest, SeatSpec, Turn } from "../schema/request.js";
+import { guardBrief } from "../secrets/guard.js";
 import { documentsIn, paragraphs } from "../stages/prompt.js";
+import { GATE } from "../verify/result.js";
 import { type Context, newRunId, storeOf } from "./context.js";
 import { type AskOptions, ModelRegistry, parseRequest, type RequestOptions } from "./options.js";
 
@@ -25,13 +27,18 @@ export async function draftRun(context: Context, question: string, options: AskO
     throw new CouncilError("invalid_request", "A run_id is up to 64 lower-case letters, digits and dashes.");
   }
   const { request, objects } = requestOf(context, requested);
-  const asked = briefOf(question, request);
+  const { brief: asked, notices: withheld } = await guardBrief(briefOf(question, request), context.settings.secrets);
   const earlier = request.continue_run ? await conversationOf(context, request.continue_run) : null;
   const plan = await planFor(context, request, objects);
+  if (plan.topology === GATE)
+    throw new CouncilError(
+      "invalid_request",
+      "The gate reviews a change, not a question. Use `llm-council gate`, or `verify`.",
+    );
 
   const whole = { ...asked, data, history: [...(earlier?.turns ?? []), ...asked.history] };
   const { history, notices } = fitHistory(whole, plan);
-  plan.notices.push(...notices);
+  plan.notices.push(...withheld, ...notices);
   return {
     objects,
     past: [firstEvent(context, run_id, { brief: { ...whole, history }, plan, parent_run_id: earlier?.runId ?? null })],

@@ -7,4 +7,8 @@ import { vote } from "./vote.js";
 
 const shapes = { fanout, vote, sequential, debate };
 
-export const BUILT_IN_TOPOLOGIES: Readonly<Record<string, Topology>> = { ...shapes, auto: (run) => auto(run, shapes) };
+export const BUILT_IN_TOPOLOGIES: Readonly<Record<string, Topology>> = {
+  ...shapes,
+  auto: (run) => auto(run, shapes),
+  gate: async (run) => (await import("../verify/topology.js")).gate(run),
+};

@@ -1,6 +1,7 @@
 import type { RunHandle } from "../../runtime/handle.js";
 import { CouncilError } from "../../schema/errors.js";
 import type { Result } from "../../schema/result.js";
+import { EXIT_CODES, GATE } from "../../verify/result.js";
 import type { AskFlags } from "../commands/ask.js";
 import { EXIT, type OutputFlags } from "../define.js";
 import { readPiped, requestOptionsOf } from "../input.js";
@@ -55,8 +56,10 @@ async function attend(handle: RunHandle, flags: OutputFlags): Promise<void> {
   process.exitCode = exitCodeOf(result, flags);
 }
 
-function exitCodeOf({ status }: Result, { strict }: OutputFlags): number {
+function exitCodeOf({ status, topology, verdict }: Result, { strict }: OutputFlags): number {
   if (status === "cancelled") return EXIT.interrupted;
+  // A resumed review must not exit 0 on a change that it failed.
+  if (topology === GATE) return verdict === "pass" || verdict === "fail" ? EXIT_CODES[verdict] : EXIT_CODES.unclear;
   if (status === "failed") return EXIT.noAnswer;
   return strict && status === "degraded" ? EXIT.degraded : EXIT.ok;
 }

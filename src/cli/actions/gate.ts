@@ -1,0 +1,108 @@
+import { existsSync, fstatSync } from "node:fs";
+import { dirname } from "node:path";
+import { readTextFile } from "../../config/text-file.js";
+import { CouncilError } from "../../schema/errors.js";
+import {
+  type GatePreview,
+  type GateResult,
+  gateResultAsMarkdown,
+  gateResultAsSarif,
+  type VerifyOptions,
+} from "../../verify/index.js";
+import { gateResultAsText, type Ink, previewAsText } from "../../verify/terminal.js";
+import type { GateFlags, GateFormat } from "../commands/gate.js";
+import { EXIT } from "../define.js";
+import { readPiped, seatOptionsOf } from "../input.js";
+import { withCouncil } from "../session.js";
+import { note, print, printJson, warn, writeOutput } from "../terminal/print.js";
+import { printable } from "../terminal/printable.js";
+import { showProgress } from "../terminal/progress.js";
+import { painterFor } from "../terminal/style.js";
+
+const NO_REVIEW = 3;
+
+export async function gate(diffFile: string | undefined, flags: GateFlags): Promise<void> {
+  // Node exits 1 on a crash, which a pipeline would read as a verdict on the change.
+  process.on("uncaughtException", (error) => {
+    note(`The gate crashed, and gives no verdict.\n${error?.stack ?? error}`);
+    process.exit(NO_REVIEW);
+  });
+  const format = flags.json ? "json" : (flags.outputFormat ?? "text");
+  if (flags.dryRun && (format === "sarif" || format === "markdown" || flags.sarifFile))
+    throw new CouncilError(
+      "invalid_request",
+      "A dry run has no findings to put in SARIF or Markdown. Use text or json.",
+    );
+  const options = await optionsOf(diffFile, flags);
+  if (flags.sarifFile && !existsSync(dirname(flags.sarifFile)))
+    throw new CouncilError(
+      "invalid_request",
+      `Cannot write ${flags.sarifFile}: there is no such folder. Choose another path.`,
+    );
+
+  await withCouncil({ ...flags, save: flags.save && !flags.dryRun }, async ({ council, signal }) => {
+    if (flags.dryRun) printPreview(await council.previewVerify(options), format);
+    else {
+      const handle = council.verify({ ...options, signal });
+      await showProgress(handle);
+      const result = await handle;
+      printGateResult(result, format);
+      if (flags.sarifFile) writeOutput(`${JSON.stringify(gateResultAsSarif(result), null, 2)}\n`, flags.sarifFile);
+      process.exitCode = result.exit_code;
+    }
+    if (signal.aborted) process.exitCode = EXIT.interrupted;
+  });
+}
+
+async function optionsOf(diffFile: string | undefined, flags: GateFlags): Promise<VerifyOptions> {
+  const { snapshot, base, staged, seed } = flags;
+  return {
+    ...seatOptionsOf(flags),
+    snapshot,
+    base,
+    staged,
+    seed,
+    cwd: ".",
+    paths: flags.filePaths?.flatMap((path) => (existsSync(path) ? path : path.split(",").map((one) => one.trim()))),
+    rubric_focus: flags.rubricFocus,
+    confidence_threshold: flags.confidenceThreshold,
+    max_usd: flags.maxUsd,
+    evidence: flags.evidence?.map((source) => ({ source, content: readTextFile(source) })),
+    diff: await diffOf(diffFile, flags),
+  };
+}
+
+async function diffOf(
+  file: string | undefined,
+  { snapshot, base, staged, filePaths }: GateFlags,
+): Promise<string | undefined> {
+  if (file === "-") return readPiped({ optional: false });
+  if (file !== undefined && !existsSync(file))
+    throw new CouncilError(
+      "invalid_request",
+      `There is no diff file ${file}. To review a commit, use --snapshot ${file}.`,
+    );
+  if (file !== undefined) return readTextFile(file);
+  // A hook's standard input is git's, and no diff.
+  if (snapshot !== undefined || base !== undefined || staged) return undefined;
+  const piped = await readPiped({ optional: true });
+  // When `git diff | llm-council gate` prints nothing, HEAD is not what was meant, and must not pass in its place.
+  const wasPiped = fstatSync(0).isFIFO() || fstatSync(0).isFile();
+  return piped.trim() || (wasPiped && !filePaths) ? piped : undefined;
+}
+
+const ink: Ink = (text, colour) => (colour ? painterFor(process.stdout)(colour, printable(text)) : printable(text));
+
+function printGateResult(result: GateResult, format: GateFormat): void {
+  for (const notice of result.notices) warn(notice);
+  if (format === "text") process.stdout.write(gateResultAsText(result, ink));
+  else if (format === "markdown") print(gateResultAsMarkdown(result).trimEnd());
+  else printJson(format === "json" ? result : gateResultAsSarif(result));
+}
+
+function printPreview(preview: GatePreview, format: GateFormat): void {
+  for (const notice of preview.notices) warn(notice);
+  if (format === "json") printJson(preview);
+  else process.stdout.write(previewAsText(preview, ink));
+  if (preview.refusal) throw new CouncilError("invalid_request", preview.refusal);
+}
