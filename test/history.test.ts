@@ -209,3 +209,17 @@ describe("a follow-up", () => {
     expect(result.notices).toEqual([expect.stringContaining("The oldest 2 of 4 earlier messages were left out")]);
   });
 });
+
+test("what a cancel cut off is not held against the resumed run", async () => {
+  const { council, provider } = await world({ script: () => ({ hang: true }) });
+  const made = council();
+  const run = made.ask("q", { topology: "vote", on_partial: "error" });
+  await provider.until(() => provider.calls.length === 2);
+  run.cancel();
+  await run;
+  provider.script = () => "Answer: 7";
+  expect(await made.resume("last")).toMatchObject({
+    status: "complete",
+    members: [{ status: "ok" }, { status: "ok" }],
+  });
+});

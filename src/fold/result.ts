@@ -93,7 +93,11 @@ function workingTime(events: readonly CouncilEvent[]): number {
 }
 
 function memberResult({ model, name, label }: Member, events: readonly CouncilEvent[]): MemberResult {
-  const calls = ofType(events, "call.finished").filter(({ seat, stage }) => seat === name && stage !== "plan");
+  const resumedAt = ofType(events, "run.resumed").at(-1)?.seq ?? 0;
+  const calls = ofType(events, "call.finished").filter(
+    ({ seat, seq, outcome }) =>
+      seat === name && (seq > resumedAt || outcome.ok || outcome.failure.status !== "cancelled"),
+  );
   // A critic in a sequence never answers, so its critique stands for it.
   const outcome = calls.findLast(({ stage }) => stage === "answer")?.outcome;
   const part = outcome ?? calls.findLast(({ stage }) => stage === "review" || stage === "revise")?.outcome;

@@ -4,7 +4,7 @@ import type { Line } from "../providers/gateways.js";
 import { seconds } from "../rules/failure.js";
 import { estimatePromptTokens, estimateTokens } from "../rules/tokens.js";
 import type { Failure, Message, Outcome, Shape } from "../schema/call.js";
-import type { CallPlace } from "../schema/events.js";
+import type { CallPlace, StoredEvent } from "../schema/events.js";
 import type { Stage } from "../schema/names.js";
 import type { Seat } from "../schema/plan.js";
 import { attempt, priced } from "./attempt.js";
@@ -35,6 +35,11 @@ export interface CallContext {
   journal: Journal;
   clock: Clock;
   cancel: AbortSignal;
+  /**
+   * What the topology did after a cancel. It shapes this result but is not stored, so that a resume
+   * does not mistake the wreckage for what the council found.
+   */
+  provisional: StoredEvent[];
   breakers: Breakers;
   budget: Budget | null;
   /** Epoch milliseconds: when the run must end, and when the stages before the synthesis must. */
@@ -53,6 +58,11 @@ export async function callModel(context: CallContext, spec: CallSpec): Promise<O
   if (stored?.type === "call.finished") return stored.outcome;
 
   const place: CallPlace = { key: spec.key, stage: spec.stage, seat: spec.seat.name, model: spec.seat.model };
+  if (context.cancel.aborted) {
+    const outcome = unsent(CANCELLED);
+    context.provisional.push(context.journal.stamp({ type: "call.finished", ...place, outcome }));
+    return outcome;
+  }
   const outcome = spec.breakerOpen ? unsent(BREAKER_OPEN) : await admitted(context, spec, place);
   await context.journal.append({ type: "call.finished", ...place, outcome });
   await context.breakers.tell(spec.seat.model, outcome);

@@ -105,7 +105,7 @@ function begin(assignment: Assignment, journal: Journal, cancel: AbortSignal): {
   const budget = plan.max_usd === null ? null : budgetFor(plan.max_usd, { plan, brief, past }, lineOf);
   const end = clock.now() + plan.total_ms;
   const deadline = { run: end, stages: end - plan.total_ms * CHAIRMAN_SHARE, setting: `timeouts.${plan.tier}.total` };
-  const context = { runId: run_id, journal, clock, cancel, breakers, budget, deadline, lineOf, scrub };
+  const context = { runId: run_id, journal, clock, cancel, provisional: [], breakers, budget, deadline, lineOf, scrub };
   return { run: new Run(context, { plan, brief, tools }), budget };
 }
 

@@ -39,11 +39,7 @@ export class Run {
   readonly breakers: Breakers;
   /** Aborts when the run is cancelled. */
   readonly signal: AbortSignal;
-  /**
-   * What was concluded after a cancel. It shapes this result but is not stored, so that a resume
-   * does not mistake the wreckage for what the council found.
-   */
-  readonly provisional: StoredEvent[] = [];
+  readonly provisional: StoredEvent[];
   readonly #context: CallContext;
   readonly #inFlight = new Set<Promise<Outcome>>();
 
@@ -53,6 +49,7 @@ export class Run {
     this.clock = context.clock;
     this.breakers = context.breakers;
     this.signal = context.cancel;
+    this.provisional = context.provisional;
     this.plan = plan;
     this.brief = brief;
     this.tools = tools;
@@ -121,9 +118,10 @@ export class Run {
     return this.#context.budget?.spend.affords(demandOf(this.#context, synthesis), true) ?? true;
   }
 
-  /** Every call that has ended so far. */
+  /** Every call that has ended so far, but for those that were cut off by a cancel or let go. */
   finishedCalls(): Extract<StoredEvent, { type: "call.finished" }>[] {
-    return this.#context.journal.events.filter((event) => event.type === "call.finished");
+    const ends = this.#context.journal.events.filter((event) => event.type === "call.finished");
+    return ends.filter(({ outcome }) => outcome.ok || outcome.failure.status !== "cancelled");
   }
 
   /** Resolves when no call is in flight. */

@@ -128,9 +128,7 @@ async function candidateFor(
     creditSpent: failure?.cause === "credit",
     open: models.filter((_, index) => positions[index] === "open"),
     answered: authorsIn(run),
-    failed: calls
-      .filter(({ outcome }) => !outcome.ok && outcome.failure.status !== "cancelled")
-      .map(({ model }) => model),
+    failed: calls.filter(({ outcome }) => !outcome.ok).map(({ model }) => model),
   });
   return { candidate: seats[0] ?? null, reason };
 }

@@ -73,10 +73,7 @@ function outputOf({ role }: Step, { draft, critiques, final }: Work): string {
 
 /** A member that has failed in this run is not asked again. */
 function alive(run: Run, key: string, seats: readonly Member[]): Promise<Member[]> {
-  const names = (): string[] =>
-    run
-      .finishedCalls()
-      .flatMap(({ seat, outcome }) => (outcome.ok || outcome.failure.status === "cancelled" ? [] : seat));
+  const names = (): string[] => run.finishedCalls().flatMap(({ seat, outcome }) => (outcome.ok ? [] : seat));
   return run.decide(key, names).then((dead) => seats.filter(({ name }) => !dead.includes(name)));
 }
 
