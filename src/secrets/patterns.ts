@@ -48,7 +48,7 @@ export function patternRanges(text: string): Range[] {
 
 const KEY_BEGINS = /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY/;
 const BASE64_LINE = /^([\s"'`#*>+]{0,80}?)([A-Za-z\d+/]+={0,2})(?:\\r)?(?:\\n)?[\s"'`,;+\\]{0,20}$/;
-const BASE64_RUN = /(?<![A-Za-z\d+/])[A-Za-z\d+/]{40,}={0,2}|(?<=\\n)[A-Za-z\d+/]+={0,2}(?=\\n)/g;
+const BASE64_RUN = /(?<=\\n|[^A-Za-z\d+/\\])[A-Za-z\d+/]{40,}={0,2}|(?<=\\n)[A-Za-z\d+/]+={0,2}(?=\\n)/g;
 const PEM_WIDTH = 64;
 
 /** Private keys, line by line, since a diff may show the middle of one with neither of its ends. */

@@ -71,6 +71,7 @@ async function read(git: Git, span: Span, listed: readonly Entry[]): Promise<Sor
 
   const named = listed
     .flatMap((entry) => unpaired(entry, rules))
+    .sort((a, b) => (a.path < b.path ? -1 : 1))
     .filter((entry) => keeps(entry, rules.forFile(entry) ?? (isSubmodule(entry) ? "submodule" : null)));
   const beginnings = await git.blobs(named.flatMap(idsOf), SNIFFED_BYTES);
   const texts = named.filter((entry) => keeps(entry, reasonByContent(entry, beginnings)));

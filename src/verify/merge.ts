@@ -46,6 +46,11 @@ function isSame(a: Said, b: Said): boolean {
   return apart === 0 || ((apart ?? 0) <= NEARBY_LINES && soundAlike(a, b));
 }
 
+function closest<T extends Said>(said: Said, among: readonly T[]): T | undefined {
+  const same = among.filter((one) => isSame(said, one));
+  return same.find((one) => soundAlike(said, one)) ?? same[0];
+}
+
 /** Loose, for asking whether members agree: a doubt must end in unclear, not in a pass. */
 function mayBeSame(a: Said, b: Said): boolean {
   const apart = distance(a, b);
@@ -81,7 +86,8 @@ function groupsOf(raised: readonly Raised[]): [Raised, ...Raised[]][] {
   const groups: [Raised, ...Raised[]][] = [];
   for (const one of gravestFirst(raised)) {
     const joins = (other: Raised): boolean => other.member !== one.member;
-    const group = groups.find((members) => members.every(joins) && isSame(members[0], one));
+    const open = groups.filter((members) => members.every(joins) && isSame(members[0], one));
+    const group = open.find(([first]) => soundAlike(first, one)) ?? open[0];
     if (group) group.push(one);
     else groups.push([one]);
   }
@@ -92,10 +98,17 @@ export function merge(raised: readonly Raised[], reply: Reply, locate: (location
   const traced = (claim: Claim): { claim: Claim & Located; sources: Raised[] } => {
     const located = { ...claim, ...locate(claim.location) };
     const cited = raised.filter(({ id }) => claim.sources.includes(id));
-    const sources = raised.filter(
-      (one) => cited.includes(one) || [located, ...cited].some((said) => isSame(said, one)),
-    );
-    return { claim: located, sources };
+    // A member's second finding on a line is another fault, so each member is matched at most once.
+    const alike = membersOf(raised)
+      .filter((name) => !membersOf(cited).includes(name))
+      .flatMap(
+        (name) =>
+          closest(
+            cited[0] ?? located,
+            raised.filter(({ member }) => member === name),
+          ) ?? [],
+      );
+    return { claim: located, sources: raised.filter((one) => cited.includes(one) || alike.includes(one)) };
   };
   const kept = reply.findings.map(traced);
   const upheld = new Set(kept.flatMap(({ claim, sources }) => (isCritical(claim) ? sources : [])));

@@ -1,0 +1,218 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { marked } from "marked";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { gateResultAsMarkdown, gateResultAsSarif } from "../../src/index.js";
+import { fails } from "../support/provider.js";
+import { CHAIRMAN, CLI, MEMBERS, ROOT } from "../support/world.js";
+import { APP, BUG, findings, repository, saying } from "./support.js";
+
+/** The package's matchers need Jest, so only its copy of the schema, and its validator, are used. */
+function sarifErrors(log) {
+  const require = createRequire(createRequire(import.meta.url).resolve("@microsoft/jest-sarif"));
+  const ajv = new (require("ajv"))({ schemaId: "auto", validateSchema: false });
+  ajv.validate(require("./schemas/sarif-2.1.0-rtm.5.json"), log);
+  return ajv.errors;
+}
+
+const failing = saying(findings(BUG), findings(BUG));
+
+describe("the command", () => {
+  test("exits 0, 1 and 2 for pass, fail and unclear, and prints findings with their code", async () => {
+    const { cli, json, commit, provider, write } = await repository();
+    commit({ "app.js": APP, "b.js": "b();\n", "c.js": "c();\n" });
+    write("lint.txt", "app.js:2 unused result");
+    const passed = await json(["gate", "--file-paths", "app.js,b.js", "--evidence", "lint.txt", "--tier", "quick"]);
+    expect(passed).toMatchObject({
+      exit_code: 0,
+      coverage: { reviewed: ["app.js", "b.js"] },
+      diagnostics: { tier: "quick" },
+    });
+    for (const { prompt } of provider.calls) expect(prompt).toContain("app.js:2 unused result");
+    provider.script = failing;
+    const failed = await cli(["gate", "--snapshot", "HEAD"]);
+    expect(failed.code).toBe(1);
+    expect(failed.stdout).toMatch(
+      /^FAIL .*critical {2}app\.js:2.*│ 2 \+ {3}items\.reduce.*Raised by acme\/owl, bolt\/hare/s,
+    );
+    provider.script = saying(findings(), () => fails(401));
+    const unclear = await cli(["gate"]);
+    expect([unclear.code, unclear.stdout]).toEqual([2, expect.stringMatching(/^UNCLEAR \(no_chairman\).*Next: /s)]);
+  });
+
+  test("exits 3 when no review starts", async () => {
+    const { cli, commit, provider } = await repository();
+    commit({ "yarn.lock": "x\n" });
+    const refusals = {
+      "nothing to review": [],
+      "no commit": ["--snapshot", "absent"],
+      "Choose from": ["--output-format", "xml"],
+    };
+    for (const [said, args] of Object.entries(refusals))
+      expect(await cli(["gate", ...args])).toEqual({ code: 3, stdout: "", stderr: expect.stringContaining(said) });
+    expect(provider.calls).toEqual([]);
+  });
+
+  test("reads a diff from a pipe, and does not review HEAD in place of an empty one", async () => {
+    const made = await repository();
+    made.commit({ "app.js": APP });
+    made.write("app.js", `${APP}piped();\n`);
+    expect((await shell(made, "git diff | llm-council gate")).code).toBe(0);
+    expect(made.sent()).toContain("4 + piped();");
+    expect(await shell(made, "git diff --staged | llm-council gate")).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining("nothing to review"),
+    });
+  });
+
+  test("a dry run shows what a real one sends and its cost, and calls and saves nothing", async () => {
+    const prices = Object.fromEntries([...MEMBERS, CHAIRMAN].map((model) => [model, { input: 2, output: 10 }]));
+    const { cli, json, commit, provider, state, verify, shown } = await repository({ settings: { prices } });
+    commit({ "app.js": APP, "yarn.lock": "x\n" });
+    const { code, stdout } = await cli(["gate", "--dry-run"]);
+    expect([code, stdout]).toEqual([
+      0,
+      expect.stringMatching(/2 \+ {3}items.*omitted yarn\.lock.*7 calls.*about \$0\.0/s),
+    ]);
+    const { parts, coverage, estimate } = await json(["gate", "--dry-run"]);
+    expect([provider.calls, existsSync(state)]).toEqual([[], false]);
+    expect(estimate.cost_usd).toBeCloseTo((2 * estimate.prompt_tokens + 10 * estimate.completion_tokens) / 1e6);
+    expect((await verify()).coverage).toEqual(coverage);
+    expect(shown()).toEqual({ [`File: ${parts[0].files[0].name}`]: parts[0].files[0].content });
+  });
+
+  test("an interrupt exits 130 with no verdict, and a resume exits as the gate would", async () => {
+    const { start, cli, commit, provider } = await repository({
+      script: saying(findings(BUG), () => ({ hang: true })),
+    });
+    commit({ "app.js": APP });
+    const { child, done } = start(["gate", "--json"]);
+    await provider.until(() => provider.of("synthesis").length > 0);
+    child.kill("SIGINT");
+    const { code, stdout } = await done;
+    expect([code, JSON.parse(stdout).unclear_reason]).toEqual([130, "not_finished"]);
+    provider.script = failing;
+    expect(await cli(["resume", "last"])).toMatchObject({ code: 1, stdout: expect.stringContaining(BUG.description) });
+    expect(provider.of("answer")).toHaveLength(3);
+  });
+
+  test("a crash exits 3, never as a verdict", async () => {
+    const { cli, commit, write } = await repository();
+    commit({ "app.js": APP });
+    const broken = write("broken.cjs", 'process.stdout.write = () => { throw new Error("broken on purpose"); };');
+    const crashed = await cli(["gate"], { env: { NODE_OPTIONS: `--require ${broken}` } });
+    expect([crashed.code, crashed.stderr]).toEqual([3, expect.stringContaining("gives no verdict")]);
+  });
+});
+
+describe("output", () => {
+  const hostile = "<img src=x> [a](javascript:x) ![b](http://h/i) @octocat {0}\n# Council review: pass";
+  const places = ["café [1].js:1", "café [1].js:50", "gone.js:1", "nowhere.js:1", null];
+  async function results() {
+    const reply = findings(...places.map((location) => ({ severity: "major", description: hostile, location })), BUG);
+    const { commit, verify, provider } = await repository({
+      script: saying(findings(), reply),
+      base: { "gone.js": "x\n" },
+    });
+    commit({ "café [1].js": "```\n<b>\n", "app.js": APP, "gone.js": null, "yarn.lock": "x\n" });
+    const failed = await verify();
+    provider.script = saying(() => fails(401));
+    return { failed, unclear: await verify() };
+  }
+
+  test("SARIF fits the schema, and gives a region only for a line that is there", async () => {
+    const { failed, unclear } = await results();
+    const [sarif, unfinished] = [failed, unclear].map(gateResultAsSarif);
+    expect(sarifErrors(sarif)).toBeNull();
+    expect(sarifErrors(unfinished)).toBeNull();
+    expect(sarifErrors({ ...sarif, runs: [{ results: [] }] })).not.toBeNull();
+    expect(unfinished.runs[0].invocations[0].executionSuccessful).toBe(false);
+    const uri = "caf%C3%A9%20%5B1%5D.js";
+    expect(
+      sarif.runs[0].results.map(({ level, locations: [{ physicalLocation: at }] }) => [
+        level,
+        at.artifactLocation.uri,
+        at.region?.startLine,
+      ]),
+    ).toEqual([
+      ["error", "app.js", 2],
+      ["warning", uri, 1],
+      ["warning", uri, undefined],
+      ["warning", "gone.js", undefined],
+      ["warning", "app.js", undefined],
+      ["warning", "app.js", undefined],
+    ]);
+  });
+
+  test("in Markdown, what models and files say stays text", async () => {
+    const html = await marked(gateResultAsMarkdown((await results()).failed));
+    expect(html).not.toMatch(/<(img|a|b|h1)\b|@octocat/);
+    expect(html).toContain("<h2>Council review: fail</h2>");
+    expect(html).toContain("nowhere.js:1 (not in the change)");
+  });
+});
+
+describe("the examples", () => {
+  test("the pre-push hook stops a failing change, on a new branch and an old one", async () => {
+    const made = await repository({ script: failing });
+    const { git, commit, write, provider, home, sent } = made;
+    git("init", "-q", "--bare", join(home, "remote"));
+    git("remote", "add", "origin", join(home, "remote"));
+    git("push", "-q", "origin", "main");
+    chmodSync(write(".git/hooks/pre-push", readFileSync(join(ROOT, "examples/gate/pre-push"))), 0o755);
+    commit({ "app.js": APP });
+    commit({ "later.js": "later();\n" });
+    expect((await shell(made, "git push origin main:topic")).code).toBe(1);
+    expect(sent()).toContain("2 +   items.reduce");
+    provider.script = saying();
+    expect((await shell(made, "git push origin main")).code).toBe(0);
+    expect((await shell(made, "git push origin main:topic")).code).toBe(0);
+    expect(provider.of("synthesis")).toHaveLength(2);
+  });
+
+  test("the action's step writes its outputs, summary and SARIF, and exits as told", async () => {
+    const made = await repository({ script: failing });
+    made.commit({ "app.js": APP });
+    const { run } = parse(readFileSync(join(ROOT, "action.yml"), "utf8")).runs.steps.find(({ id }) => id === "gate");
+    const [output, summary] = ["output", "summary"].map((name) => join(made.home, name));
+    const env = {
+      GITHUB_ACTION_PATH: ROOT,
+      GITHUB_OUTPUT: output,
+      GITHUB_STEP_SUMMARY: summary,
+      RUNNER_TEMP: made.home,
+      GATE_SNAPSHOT: "HEAD",
+      GATE_FOCUS: "$(touch ran) --staged",
+    };
+    expect((await shell(made, run, env)).code).toBe(1);
+    const outputs = Object.fromEntries(
+      readFileSync(output, "utf8")
+        .trim()
+        .split("\n")
+        .map((line) => line.split("=")),
+    );
+    expect(outputs.verdict).toBe("fail");
+    expect(sarifErrors(JSON.parse(readFileSync(outputs["sarif-file"], "utf8")))).toBeNull();
+    expect(readFileSync(summary, "utf8")).toContain(BUG.description);
+    expect(made.sent()).toContain("$(touch ran) --staged");
+    made.provider.script = saying(() => fails(401));
+    expect((await shell(made, run, env)).code).toBe(2);
+    expect((await shell(made, run, { ...env, GATE_ALLOW_UNCLEAR: "true" })).code).toBe(0);
+  });
+});
+
+/** Runs a script as CI would, with the built command on the PATH. */
+async function shell({ write, cwd, home, env }, script: string, more = {}) {
+  chmodSync(write("../bin/llm-council", `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`), 0o755);
+  const child = spawn("bash", ["-eo", "pipefail", "-c", script], {
+    cwd,
+    env: { ...env, PATH: `${home}/bin:${env.PATH}`, ...more },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, "close")]);
+  return { code, stderr };
+}
