@@ -34,6 +34,7 @@ export { resolve } from "./stages/resolve.js";
 export { review } from "./stages/review.js";
 export { revise } from "./stages/revise.js";
 export { synthesize } from "./stages/synthesize.js";
+export type { Stats, StatsOptions } from "./stats/schema.js";
 export { sqliteStore } from "./store/sqlite.js";
 export type { Store } from "./store/store.js";
 export {

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { CouncilError } from "../schema/errors.js";
 import { addAskCommands } from "./commands/ask.js";
+import { addEvaluateCommands } from "./commands/evaluate.js";
 import { addGateCommand } from "./commands/gate.js";
 import { addHistoryCommands } from "./commands/history.js";
 import { addServeCommands } from "./commands/serve.js";
@@ -21,6 +22,7 @@ export function buildProgram(): Command {
   addAskCommands(program);
   addGateCommand(program);
   addHistoryCommands(program);
+  addEvaluateCommands(program);
   addSetupCommands(program);
   addServeCommands(program);
   return program;

@@ -6,6 +6,7 @@ import type { CouncilPlan } from "../planner/schema.js";
 import { RunHandle, type Work } from "../runtime/handle.js";
 import type { CouncilEvent } from "../schema/events.js";
 import type { Result } from "../schema/result.js";
+import type { Stats, StatsOptions } from "../stats/schema.js";
 import type { Store } from "../store/store.js";
 import type { GatePreview } from "../verify/dry-run.js";
 import type { VerifyOptions } from "../verify/options.js";
@@ -117,6 +118,11 @@ export class Council {
   /** Designs a council for a task. It makes no call, unless `infer` is set. */
   async plan(task: string, options: PlanOptions = {}): Promise<CouncilPlan> {
     return (await import("../planner/plan.js")).planCouncil(this.context, task, options);
+  }
+
+  /** What the newest saved runs say about each model, and about the reviewers' biases. It makes no call. */
+  async stats(options: StatsOptions = {}): Promise<Stats> {
+    return (await import("../stats/stats.js")).statsOf(this.store, options);
   }
 
   health(options: HealthOptions = {}): Promise<Health> {

@@ -6,6 +6,7 @@ import { councilPlanSchema, planRequestSchema } from "../planner/schema.js";
 import { chairmanReport, DEFAULT_THRESHOLDS } from "../rules/chairman-report.js";
 import type { Result } from "../schema/result.js";
 import type { Service } from "../service/service.js";
+import { STATS_WINDOW, statsSchema } from "../stats/schema.js";
 import { type App, body, ERRORS, fields, json, RUN_OPTIONS, result, runRequest, someText } from "./contract.js";
 import { HttpError } from "./errors.js";
 
@@ -109,5 +110,18 @@ export function addCouncilRoutes(app: App, service: Service): void {
       responses: { 200: json(reportSchema, "The report."), ...ERRORS },
     }),
     async (c) => c.json(await chairmanReport(service.council.store.decisions.read(), DEFAULT_THRESHOLDS), 200),
+  );
+
+  app.openapi(
+    createRoute({
+      method: "get",
+      path: "/v1/council/stats",
+      operationId: "getStats",
+      summary: "Each model's strength, failures, speed and cost, and the reviewers' biases, from the newest runs",
+      tags,
+      request: { query: fields({ limit: z.coerce.number().int().min(1).max(STATS_WINDOW.most).optional() }) },
+      responses: { 200: json(statsSchema.meta({ id: "Stats" }), "The statistics."), ...ERRORS },
+    }),
+    async (c) => c.json(await service.council.stats(c.req.valid("query")), 200),
   );
 }
