@@ -62,6 +62,15 @@ test("a run after a cancelled one is answered", async () => {
   expect((await council.ask("Why?", { models: [seat()] })).members[0].status).toBe("ok");
 });
 
+test("closing one council leaves another's local model working", async () => {
+  const w = await localWorld();
+  const ask = async (council) => (await council.ask("Why?", { models: [seat()] })).members[0].status;
+  const [one, other] = [w.council(), w.council()];
+  expect(await Promise.all([ask(one), ask(other)])).toEqual(["ok", "ok"]);
+  await one.close();
+  expect(await ask(other)).toBe("ok");
+});
+
 test("a download stands outside the run's deadline", async () => {
   const w = await localWorld({ settings: { timeouts: { high: { total: 60_000, per_model: 30_000 } } } });
   let skipped = 0;

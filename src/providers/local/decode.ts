@@ -135,9 +135,11 @@ async function inProse(loaded: Loaded, turn: Turn, { messages, signal, onDelta }
   };
 }
 
-/** Shown fenced blocks, a tiny model tends to write more of them. It may not open with a fence, and stops at one. */
+/** Shown fenced blocks, a tiny model tends to write more of them. It may not open with a fence or a quotation, and stops at a fence. */
 function withoutEchoes({ engine, model }: Loaded, { sequence, prompt }: Turn): LLamaChatGenerateResponseOptions {
-  const openers = ["<", "<<", FENCE, "\n", "\n\n"].flatMap((text) => model.tokenize(text, false, "trimLeadingSpace"));
+  const openers = ["<", "<<", FENCE, '"', "\n", "\n\n"].flatMap((text) =>
+    model.tokenize(text, false, "trimLeadingSpace"),
+  );
   const [opening, later] = [engine.TokenBias.for(model).set(openers, "never"), engine.TokenBias.for(model)];
   return { tokenBias: () => (sequence.nextTokenIndex <= prompt.length ? opening : later), customStopTriggers: [FENCE] };
 }

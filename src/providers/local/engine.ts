@@ -1,7 +1,8 @@
 /** node-llama-cpp: an optional peer, so it is imported here alone, and only when a local model is seated. */
 import { existsSync, readFileSync } from "node:fs";
-import { availableParallelism } from "node:os";
+import { availableParallelism, cpus } from "node:os";
 import { basename, dirname, join, sep } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Llama } from "node-llama-cpp";
 import { CouncilError, messageOf } from "../../schema/errors.js";
@@ -42,7 +43,7 @@ function quoted(path: string): string {
 
 /** Prebuilt binaries only. llama.cpp's log goes to `onError`, since standard output is the answer's. */
 export async function startLlama({ getLlama, LlamaLogLevel }: Engine, onError: (line: string) => void): Promise<Llama> {
-  const llama = await getLlama({
+  return getLlama({
     build: "never",
     progressLogs: false,
     logLevel: LlamaLogLevel.error,
@@ -52,7 +53,18 @@ export async function startLlama({ getLlama, LlamaLogLevel }: Engine, onError: (
       `llama.cpp has no build that runs on this machine (${messageOf(error)}). Use Ollama or a provider key.`,
     );
   });
-  // Its default is at least four threads, which on fewer cores spend their time waiting for each other.
-  llama.maxThreads = Math.max(1, Math.min(llama.cpuMathCores, availableParallelism()));
-  return llama;
+}
+
+const GLANCE_MS = 100;
+
+/**
+ * As many threads as there are idle cores just now. llama.cpp's threads spin while they wait for each
+ * other, so a single one that has to share its core makes the whole call several times slower.
+ */
+export async function threadsFor({ cpuMathCores }: Llama): Promise<number> {
+  const idleMs = (): number => cpus().reduce((sum, { times }) => sum + times.idle, 0);
+  const [idleBefore, before] = [idleMs(), performance.now()];
+  await sleep(GLANCE_MS);
+  const idle = Math.round((idleMs() - idleBefore) / (performance.now() - before));
+  return Math.max(1, Math.min(idle, cpuMathCores, availableParallelism()));
 }

@@ -5,7 +5,7 @@ import type { Endpoint } from "../endpoint.js";
 import type { Model } from "../model.js";
 import type { Fetch } from "../transport.js";
 import { decode, type Loaded, loadModel } from "./decode.js";
-import { type Engine, importEngine, startLlama } from "./engine.js";
+import { type Engine, importEngine, startLlama, threadsFor } from "./engine.js";
 import { Hub } from "./hub.js";
 import { type Errand, Shelf } from "./shelf.js";
 import { type Source, sourceOf } from "./source.js";
@@ -75,8 +75,9 @@ export function createLocalRuntime(endpoint: Endpoint, fetch: Fetch): LocalRunti
           });
         },
         send: (request) =>
-          turns.add(() => {
+          turns.add(async () => {
             if (!ready) throw new Error(`local/${id} was called before it was prepared.`);
+            ready.model.llama.maxThreads = await threadsFor(ready.model.llama);
             return decode(ready, { ...request, signal: AbortSignal.any([request.signal, closing.signal]) });
           }),
       };
