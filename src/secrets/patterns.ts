@@ -18,15 +18,16 @@ const TOKEN = new RegExp(String.raw`(?<![\w-])(?:${TOKENS.map(({ source }) => so
 
 const NAME =
   "(?:secret|passw(?:or)?d|passphrase|token|(?:api|access|account|private|secret|signing)[_-]?key)(?:[_-]?(?:key|base|value))?";
-const VALUE = String.raw`[\w+/=@#!%^&*~$-]`;
+const QUOTED = String.raw`[\w+/=@#!%^&*~$.-]{8,500}`;
+const BARE = String.raw`[\w+/=@#!%^*~$-]{8,500}`;
 
 /** In each, the first group is the secret. */
 const IN_CONTEXT = [
   new RegExp(
-    String.raw`${NAME}["']?\]?(?:: ?\w{1,20})?[ \t]{0,40}(?:[:=]|:=|=>)[ \t]{0,40}["'\`]((?:${VALUE}|\.){8,500})["'\`]`,
+    String.raw`${NAME}["']?\]?(?:: ?\w{1,20})?[ \t]{0,40}(?:[:=]|:=|=>)[ \t]{0,40}["'\`](${QUOTED})["'\`]`,
     "dgi",
   ),
-  new RegExp(String.raw`${NAME}(?:=|: {1,40})(${VALUE}{8,500})(?=[ \t\r;"']|$)`, "dgim"),
+  new RegExp(String.raw`${NAME}(?:=|: {1,40})(${BARE})(?=[ \t\r;&"']|$)`, "dgim"),
   /\b(?:Bearer|Basic) ([\w+/=.~-]{20,4000})/dg,
 ];
 const URL_PASSWORD = /:\/\/[\w.%+~-]{0,100}:([\w.%+~!*^&#=$-]{3,200})@/dg;
@@ -65,7 +66,8 @@ function keyRanges(text: string): Range[] {
     } else {
       const [, indent = "", body = ""] = BASE64_LINE.exec(line) ?? [];
       const isMixed = /[a-z]/.test(body) && /[A-Z]/.test(body);
-      inKey = body !== "" && (inKey || (body.length >= PEM_WIDTH && isMixed));
+      // A key's last line is short, and so is a command: only what could not be a word goes with the key.
+      inKey = inKey ? isMixed || body.endsWith("=") || body.length >= PEM_WIDTH : isMixed && body.length >= PEM_WIDTH;
       if (inKey) ranges.push([at + indent.length, at + indent.length + body.length]);
     }
     at += line.length + 1;

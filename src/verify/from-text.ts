@@ -22,11 +22,15 @@ interface Given extends ChangedFile {
   lacks?: Reason;
 }
 
+const LONGEST_PATH = 1024;
+
 export async function changeFromText({ diff, files = [], paths = [], cwd }: ChangeOptions): Promise<Change> {
   const bytes = files.reduce((sum, { content }) => sum + Buffer.byteLength(content), Buffer.byteLength(diff ?? ""));
   if (bytes > CHANGE_LIMITS.bytes) throw changeTooLarge();
   const all = diff === undefined ? files.map(wholeFile) : filesIn(diff);
   const touched = all.flatMap(pathsOf);
+  if (touched.some((path) => path.length > LONGEST_PATH))
+    throw new CouncilError("too_large", `A path in the change is longer than ${LONGEST_PATH} characters. Shorten it.`);
   const git = cwd === undefined ? null : await repositoryAt(cwd).catch(() => null);
   // HEAD may hold the change already, so a rule file that the change touches is not heeded.
   const rules = git ? await rulesAt(git, "HEAD", touched, touched) : new Rules();
@@ -91,11 +95,11 @@ function tidied(diff: string): string {
     .replaceAll("\r\n", "\n")
     .replace(/\n-- \n(?=\d+\.\d+.*\n)/g, "\n\n")
     .replace(/\nGIT binary patch\n/g, "\nBinary files differ\n")
-    .replace(/^(?:index .*\n)?Binary files (.+?) and (.+) differ$/gm, (said, before, after) =>
+    .replace(/^(?:index .*\n)?Binary files (.{1,500}?) and (.{1,500}) differ$/gm, (said, before, after) =>
       said.startsWith("index ") ? said : `diff --git a/${unprefixed(before)} b/${unprefixed(after)}\n${said}`,
     )
-    .replace(/^Submodule (.+) [\da-f]+\.{2,3}[\da-f]+.*$/gm, "diff --git a/$1 b/$1\nnew mode 160000")
-    .replace(/^diff --git (?!"?a\/)(?:[iwco]\/(.+) [iwco]\/\1|(.+) \2)$/gm, "diff --git a/$1$2 b/$1$2");
+    .replace(/^Submodule (.{1,500}) [\da-f]{4,64}\.\..*$/gm, "diff --git a/$1 b/$1\nnew mode 160000")
+    .replace(/^diff --git (?!"?a\/)(?:[iwco]\/(.{1,500}) [iwco]\/\1|(.{1,500}) \2)$/gm, "diff --git a/$1$2 b/$1$2");
 }
 
 const unprefixed = (name: string): string => name.replace(/^[ab]\//, "");

@@ -73,10 +73,10 @@ function reportOn(
     chairman: merged ?? absent,
     coverage,
     threshold,
+    saved: run.isSaved ? run.id : null,
   });
   const report = {
     ...ruling,
-    next_step: ruling.next_step?.replace("RUN", run.id) ?? null,
     summary: reply?.rationale ?? null,
     findings: merged?.findings ?? pooled(raised),
     dismissed: merged?.dismissed ?? [],

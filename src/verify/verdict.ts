@@ -15,11 +15,16 @@ export interface Facts {
   coverage: Coverage;
   /** For a legacy verdict, the least confidence that passes. Null for a mechanical one. */
   threshold: number | null;
+  /** The run's id, if it is saved and so can be merged again. */
+  saved: string | null;
 }
 
 export const QUORUM = 2;
 
-export function verdictOf({ answered, readers, objections, chairman, coverage, threshold }: Facts): Ruling {
+export function verdictOf({ answered, readers, objections, chairman, coverage, threshold, saved }: Facts): Ruling {
+  const anotherChairman = saved
+    ? `To redo only the merging: llm-council resume ${saved} --chairman MODEL`
+    : "Run the gate again with another --chairman.";
   if (answered < QUORUM) return unclear("too_few_members", "Fewer than two members answered.", MORE_MEMBERS);
   if (readers < QUORUM)
     return unclear("unreadable_reply", "Fewer than two members' findings could be read.", ABLER_MEMBERS);
@@ -29,9 +34,9 @@ export function verdictOf({ answered, readers, objections, chairman, coverage, t
       "The chairman is disabled, so nobody merged the findings.",
       "Unset council.chairman_disabled.",
     );
-  if (chairman === "lost") return unclear("no_chairman", "No chairman merged the findings.", ANOTHER_CHAIRMAN);
+  if (chairman === "lost") return unclear("no_chairman", "No chairman merged the findings.", anotherChairman);
   if (chairman === "unreadable")
-    return unclear("unreadable_reply", "The chairman's reply was cut off or could not be read.", ANOTHER_CHAIRMAN);
+    return unclear("unreadable_reply", "The chairman's reply was cut off or could not be read.", anotherChairman);
 
   const isLegacy = threshold !== null;
   const criticals = chairman.findings.filter(isCritical).length;
@@ -47,7 +52,7 @@ export function verdictOf({ answered, readers, objections, chairman, coverage, t
   if (chairman.dropped.length > 0) {
     const places = someOf(chairman.dropped.map(({ location, description }) => location ?? description));
     const rationale = `Most members raised a critical finding that the chairman dropped or made milder without a reason: ${places}.`;
-    return unclear("dropped_critical", rationale, `Judge that finding yourself. ${ANOTHER_CHAIRMAN}`);
+    return unclear("dropped_critical", rationale, `Judge that finding yourself. ${anotherChairman}`);
   }
   const gaps = coverage.omitted.filter((omission) => !isAcknowledged(omission));
   if (gaps.length > 0) {
@@ -66,7 +71,6 @@ export function verdictOf({ answered, readers, objections, chairman, coverage, t
 const MORE_MEMBERS =
   "Put right what the notices name (`llm-council doctor --deep` tries each seat), seat at least two members, and run the gate again.";
 const ABLER_MEMBERS = "Seat members that can write JSON, or raise their max_tokens, and run the gate again.";
-const ANOTHER_CHAIRMAN = "To redo only the merging: llm-council resume RUN --chairman MODEL";
 const READ_THE_REST = "Review those files yourself. If they never need review, list them in the base's .llmignore.";
 
 function unclear(unclear_reason: Ruling["unclear_reason"], rationale: string, next_step: string): Ruling {

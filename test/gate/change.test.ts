@@ -258,8 +258,9 @@ describe("a change given as text", () => {
     ["--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n+c\n", "more lines than expected"],
     ["diff --cc a\n--- a/a\n+++ b/a\n", "combined diff"],
     ["Only in b: new.js\n", "diff -ruN"],
+    [`--- /dev/null\n+++ b/${"a/".repeat(600)}a\n`, "longer than 1024"],
     ["", "nothing to review"],
-  ])("%j is refused", async (diff, problem) => {
+  ])("a diff that cannot be reviewed is refused: %#", async (diff, problem) => {
     const { council } = await world();
     await expect(council().verify({ diff })).rejects.toThrow(problem);
   });

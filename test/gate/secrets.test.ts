@@ -92,6 +92,8 @@ describe("redaction", () => {
     [`  "client_secret": "${FAKE.password}",`, '  "client_secret": "#",'],
     [`export API_TOKEN=${FAKE.password}\r\n`, "export API_TOKEN=#\r\n"],
     [`open("postgres://app:${FAKE.password}@db/x");eval(input)`, 'open("postgres://app:#@db/x");eval(input)'],
+    [`TOKEN=${FAKE.password}&&/tmp/run`, "TOKEN=#&&/tmp/run"],
+    [pem(["/tmp/run"]), null],
     [`Authorization: Bearer ${FAKE.aws}`, "Authorization: Bearer #"],
     [JSON.stringify(`${pem(FAKE.keyLines)}\n`), JSON.stringify(`${pem(["#", "#", "#", "#"])}\n`)],
     [`${pem([]).replace("\n", "\nrun(code);\n")}`, null],
