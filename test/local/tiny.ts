@@ -11,7 +11,7 @@ let unprintable = 256;
 const BYTES = Array.from({ length: 256 }, (_, byte) =>
   String.fromCharCode((byte > 32 && byte < 127) || (byte > 160 && byte !== 173) ? byte : unprintable++),
 );
-export const TOKENS = [...SPECIAL, ...BYTES, ...MERGES.map((merge) => merge.replace(" ", ""))];
+const TOKENS = [...SPECIAL, ...BYTES, ...MERGES.map((merge) => merge.replace(" ", ""))];
 
 /** By name, `{ shape, values }`. Every value is exact in BF16, F16 and F32. */
 export function weightsOf(seed = 1) {

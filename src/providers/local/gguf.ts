@@ -1,6 +1,6 @@
 /** The head of a GGUF file, version 3: its metadata, and where each tensor lies in what follows. */
 
-export type Value = string | boolean | string[] | { u32: number } | { f32: number } | { i32s: number[] };
+type Value = string | boolean | string[] | { u32: number } | { f32: number } | { i32s: number[] };
 export type Metadata = Record<string, Value>;
 
 export const TENSOR_TYPES = {
