@@ -2,7 +2,7 @@ import { patternRanges, type Range } from "./patterns.js";
 
 export const WITHHELD = "[secret withheld]";
 
-export interface Redacted {
+interface Redacted {
   /** It has as many lines as it had, so that line numbers hold. */
   text: string;
   secrets: number;

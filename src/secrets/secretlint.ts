@@ -16,6 +16,12 @@ interface Report {
   range: Range;
 }
 
+/** As much of a rule as is used here. The preset's version is pinned, so this holds. */
+interface Rule {
+  meta: { id: string };
+  create(context: object, options: object): { file?(source: object): void };
+}
+
 export function secretlintRanges(content: string): Range[] {
   const ranges: Range[] = [];
   const context = {
@@ -27,8 +33,8 @@ export function secretlintRanges(content: string): Range[] {
       ranges.push(at < 0 ? [start, end] : [at, at + end - start]);
     },
   };
-  for (const rule of rules.filter(({ meta }) => !LEFT_OUT.test(meta.id))) {
-    rule.create(context as never, {}).file?.({ content, filePath: "text", ext: "" } as never);
+  for (const rule of (rules as unknown as Rule[]).filter(({ meta }) => !LEFT_OUT.test(meta.id))) {
+    rule.create(context, {}).file?.({ content, filePath: "text", ext: "" });
   }
   return ranges;
 }

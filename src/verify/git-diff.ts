@@ -5,7 +5,7 @@ import { CHANGE_LIMITS, type Hunk, pathsOf, type Touched } from "./change.js";
 import type { Git } from "./git.js";
 import type { Span } from "./revisions.js";
 
-export interface Side {
+interface Side {
   mode: string;
   id: string;
 }

@@ -14,7 +14,7 @@ function environment(): NodeJS.ProcessEnv {
 }
 
 /** Git ran and refused. */
-export class GitError extends CouncilError {
+class GitError extends CouncilError {
   constructor(said: string) {
     const remedy = /promisor|lazy fetch/.test(said)
       ? "This is a partial clone that lacks the change's files. Run `git diff` over the change once to fetch them, or clone without --filter."

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import sarifSchema from "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json" with { type: "json" };
+import Ajv from "ajv";
 import { marked } from "marked";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -12,11 +13,9 @@ import { fails } from "../support/provider.js";
 import { CHAIRMAN, CLI, MEMBERS, ROOT } from "../support/world.js";
 import { APP, BUG, findings, repository, saying } from "./support.js";
 
-/** The package's matchers need Jest, so only its copy of the schema, and its validator, are used. */
 function sarifErrors(log) {
-  const require = createRequire(createRequire(import.meta.url).resolve("@microsoft/jest-sarif"));
-  const ajv = new (require("ajv"))({ schemaId: "auto", validateSchema: false });
-  ajv.validate(require("./schemas/sarif-2.1.0-rtm.5.json"), log);
+  const ajv = new Ajv({ schemaId: "auto", validateSchema: false });
+  ajv.validate(sarifSchema, log);
   return ajv.errors;
 }
 
