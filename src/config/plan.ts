@@ -20,7 +20,7 @@ export interface PlanInput {
 export function resolvePlan(settings: Settings, { request, pool, objects = new Map() }: PlanInput): Plan {
   const { council = {}, debate, sequential, prompts = {} } = settings.data;
   const tier = tierOf(settings, request);
-  const topology = request.topology ?? council.topology ?? "fanout";
+  const topology = request.topology ?? (request.calibration ? "vote" : (council.topology ?? "fanout"));
   const stakes = request.stakes ?? council.stakes ?? "normal";
   const on_partial = request.on_partial ?? "synthesise";
   const maySequence = topology === "sequential" || topology === "auto";
@@ -104,7 +104,11 @@ export function stoppingRule(debate: SettingsData["debate"] = {}): StoppingRule 
   };
 }
 
-function fittedTo(members: readonly Member[], { weights, order }: Calibration, topology: string): Calibration {
+export function fittedTo(
+  members: readonly { name: string }[],
+  { weights, order }: Calibration,
+  topology: string,
+): Calibration {
   if (topology !== "vote") {
     throw new CouncilError(
       "invalid_request",

@@ -53,7 +53,7 @@ export const SYNTHESIS_KEY = "synthesis/";
 
 const isInStage3 = ({ key }: CallSpec): boolean => key.startsWith(SYNTHESIS_KEY);
 
-export async function callModel(context: CallContext, spec: CallSpec): Promise<Outcome> {
+export async function callModel(context: CallContext, spec: CallSpec, bought?: Outcome): Promise<Outcome> {
   const stored = context.journal.recall(spec.key);
   if (stored?.type === "call.finished") return stored.outcome;
 
@@ -62,6 +62,10 @@ export async function callModel(context: CallContext, spec: CallSpec): Promise<O
     const outcome = unsent(CANCELLED);
     context.provisional.push(context.journal.stamp({ type: "call.finished", ...place, outcome }));
     return outcome;
+  }
+  if (bought) {
+    await context.journal.append({ type: "call.finished", ...place, outcome: bought, reused: true });
+    return bought;
   }
   const outcome = spec.breakerOpen ? unsent(BREAKER_OPEN) : await admitted(context, spec, place);
   await context.journal.append({ type: "call.finished", ...place, outcome });

@@ -25,6 +25,8 @@ export interface Tools {
   evidence: Readonly<Record<string, EvidenceTool>>;
   evidenceTimeoutMs: number;
   checks: Readonly<Record<string, Check>>;
+  /** The outcome of this call, if another run has paid for it. It is recorded as `reused`, and nothing is sent. */
+  bought?(spec: CallSpec, plan: Plan): Outcome | undefined;
   /** Absent when the run is not saved. */
   logDecision?(decision: ChairmanDecision): Promise<void>;
 }
@@ -57,7 +59,8 @@ export class Run {
 
   /** Never throws for a model's sake: a failed call is a value. */
   call(spec: CallSpec): Promise<Outcome> {
-    const call = callModel(this.#context, spec).finally(() => this.#inFlight.delete(call));
+    const bought = this.tools.bought?.(spec, this.plan);
+    const call = callModel(this.#context, spec, bought).finally(() => this.#inFlight.delete(call));
     this.#inFlight.add(call);
     return call;
   }

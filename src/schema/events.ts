@@ -43,7 +43,7 @@ export type EventBody =
   /** `estimate` is what the request is taken to have cost if its end is never recorded. */
   | ({ type: "call.started"; attempt: number; estimate: CallUsage } & CallPlace)
   | ({ type: "call.retrying"; failure: Failure; usage: CallUsage | null; wait_ms: number } & CallPlace)
-  /** A `reused` call was paid for by the parent run. */
+  /** A `reused` call was paid for by another run. */
   | ({ type: "call.finished"; outcome: Outcome; reused?: true } & CallPlace)
   | (Fact & { key: string })
   | { type: "run.finished"; result: Result };
