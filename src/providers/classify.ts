@@ -30,7 +30,7 @@ const SIGNS: readonly [Kind, RegExp][] = [
   ["forbidden", /organization_on_hold|FAILED_PRECONDITION|region_restricted|permission_error/],
   [
     "overflow",
-    /context_length_exceeded|string_too_long|exceed_context_size|maximum context length|exceeds the (context window|maximum number of tokens|available context)|prompt is too long|(greater|longer) than the context length|context size has been exceeded/i,
+    /context_length_exceeded|string_too_long|exceed_context_size|maximum context length|exceeds the (context window|maximum number of tokens|available context)|prompt is too long|((greater|longer) than|exceeds) the context length|context size has been exceeded/i,
   ],
   ["model", /model_not_found|no_endpoints|model_deprecated|free_variant_ended|is not a valid model/],
 ];
