@@ -89,6 +89,10 @@ const roundSchema = z.object({
   round: z.int(),
   role: z.enum(["vote", "debate", "draft", "critique", "revise", "final"]),
   positions: z.array(positionSchema),
+  sides: z
+    .array(z.object({ summary: z.string(), labels: z.array(z.string()) }))
+    .optional()
+    .describe("In a debate, each conclusion and who holds it."),
   consensus: z.number().nullable(),
   log_likelihood_ratio: z.number().nullable(),
   outcome: z.enum(["continue", "consensus", "no_consensus", "cap", "passed", "sent_back", "stopped"]),

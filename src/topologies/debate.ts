@@ -23,7 +23,8 @@ export async function debate(run: Run): Promise<Conclusion> {
     judgements.push(await agreementAmong(run, `round${round}/judge`, answers));
     const scores = judgements.map((judgement) => judgement?.consensus ?? null);
     const stop = debateStop(scores, run.plan.debate);
-    await recordRound(run, answers, { round, role: "debate", consensus: scores.at(-1), ...stop });
+    const sides = judgements.at(-1)?.sides ?? [];
+    await recordRound(run, answers, { round, role: "debate", sides, consensus: scores.at(-1), ...stop });
     const revised = stop.outcome === "continue" ? await revise(run, round + 1, answers, FORMAT) : [];
     // A round that fewer than two survive is no round, and the one before it stands.
     if (revised.length < 2) break;
