@@ -18,7 +18,9 @@ const HANDLERS: Handlers = {
     const { query, confidence, verdict_type, include_details, include_dissent, wait_seconds, ...rest } = input;
     const request = { ...rest, tier: confidence, verdict: verdict_type };
     const run = await service.ask(query, request, { unattended: call.isRemote || undefined });
-    return runReply(await attend(service, run, wait_seconds, call), input);
+    const result = await attend(service, run, wait_seconds, call);
+    const isRaw = rest.on_partial === "return_raw" && result.flags.includes("member_lost");
+    return runReply(result, { include_details: include_details ?? isRaw, include_dissent });
   },
 
   async council_health_check(input, service, { request }) {

@@ -1,0 +1,30 @@
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { onTestFinished } from "vitest";
+import { CLI } from "../support/world.js";
+
+/** The official client, over HTTP to `url`, or else over standard I/O to the built command. */
+export async function connect(place, { era = "modern", url = "", args = ["mcp"], headers = {} } = {}) {
+  const mode = era === "modern" ? { pin: "2026-07-28" } : "legacy";
+  const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+  await client.connect(
+    url
+      ? new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit: { headers } })
+      : new StdioClientTransport({
+          command: process.execPath,
+          args: [CLI, ...args],
+          cwd: place.cwd,
+          env: place.env,
+          stderr: "ignore",
+        }),
+  );
+  onTestFinished(() => client.close());
+  // From here on, the client checks each result against its tool's output schema.
+  const { tools } = await client.listTools();
+  const use = async (name: string, input = {}, options = {}) => {
+    const { content, structuredContent, isError = false } = await client.callTool({ name, arguments: input }, options);
+    // biome-ignore lint/suspicious/noExplicitAny: tests reach into whatever was returned
+    return { text: content[0].text, data: structuredContent as any, isError };
+  };
+  return { client, tools, use };
+}
