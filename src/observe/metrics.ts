@@ -1,4 +1,4 @@
-import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Breakers } from "../runtime/breakers.js";
 import type { StoredEvent } from "../schema/events.js";
 import { type Observer, requestEnded } from "./observer.js";
@@ -16,6 +16,7 @@ export interface Metrics {
 
 export function createMetrics(breakers: Breakers, activeRuns: () => number): Metrics {
   const registry = new Registry();
+  collectDefaultMetrics({ register: registry });
   const named = (name: string, help: string, labelNames: string[]) => ({
     name: `llm_council_${name}`,
     help,
