@@ -7,11 +7,18 @@ import { chairmanReport, DEFAULT_THRESHOLDS } from "../rules/chairman-report.js"
 import type { Result } from "../schema/result.js";
 import type { Service } from "../service/service.js";
 import { STATS_WINDOW, statsSchema } from "../stats/schema.js";
+import { changeOptionsSchema, gateResultOf, gateResultSchema } from "../verify/index.js";
 import { type App, body, ERRORS, fields, json, RUN_OPTIONS, result, runRequest, someText } from "./contract.js";
 import { HttpError } from "./errors.js";
 
 const tags = ["Council"];
-const { tier, models, chairman } = RUN_OPTIONS;
+const { tier, models, chairman, evidence, max_usd, seed } = RUN_OPTIONS;
+const { diff, files, paths, rubric_focus, confidence_threshold } = changeOptionsSchema.shape;
+const verifyRequest = fields({
+  ...{ diff, files, rubric_focus, confidence_threshold },
+  paths: paths.describe("Only these files and folders of the change."),
+  ...{ tier, models, chairman, evidence, max_usd, seed },
+}).meta({ id: "VerifyRequest", description: "Give one of `diff` and `files`." });
 const health = json(healthSchema.meta({ id: "Health" }), "The health check, ready or not.");
 
 const share = z.number().nullable();
@@ -55,6 +62,23 @@ export function addCouncilRoutes(app: App, service: Service): void {
       const { prompt, ...request } = c.req.valid("json");
       const { signal } = c.req.raw;
       return c.json(await waitFor(service, await service.ask(prompt, request), signal), 200);
+    },
+  );
+
+  app.openapi(
+    createRoute({
+      method: "post",
+      path: "/v1/council/verify",
+      operationId: "verify",
+      summary: "Review a diff or whole files, and wait for the verdict",
+      tags,
+      request: { body: body(verifyRequest) },
+      responses: { 200: json(gateResultSchema.meta({ id: "GateResult" }), "The verdict, whichever it is."), ...ERRORS },
+    }),
+    async (c) => {
+      const { signal } = c.req.raw;
+      const run = await service.verify(c.req.valid("json"), { isRemote: true });
+      return c.json(gateResultOf(await waitFor(service, run, signal)), 200);
     },
   );
 

@@ -5,7 +5,7 @@ import { planAsText } from "../report/plan.js";
 import { CouncilError } from "../schema/errors.js";
 import { Refusal } from "../service/refusal.js";
 import { isUnderWay, type Service } from "../service/service.js";
-import { fitted, runReply } from "./reply.js";
+import { fitted, gateReply, runReply } from "./reply.js";
 import type { Input, ToolName } from "./tools.js";
 import { attend, type ToolCall, waitFor } from "./wait.js";
 
@@ -21,6 +21,11 @@ const HANDLERS: Handlers = {
     const result = await attend(service, run, wait_seconds, call);
     const isRaw = rest.on_partial === "return_raw" && result.flags.includes("member_lost");
     return runReply(result, { include_details: include_details ?? isRaw, include_dissent });
+  },
+
+  async verify({ snapshot_id, target_paths, wait_seconds, ...rest }, service, call) {
+    const options = { ...rest, snapshot: snapshot_id, paths: target_paths, unattended: call.isRemote || undefined };
+    return gateReply(await attend(service, await service.verify(options, call), wait_seconds, call));
   },
 
   async council_health_check(input, service, { request }) {

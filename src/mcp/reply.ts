@@ -3,6 +3,7 @@ import { resultAsMarkdown } from "../report/markdown.js";
 import { summaryOf } from "../report/words.js";
 import type { Result } from "../schema/result.js";
 import { isUnderWay } from "../service/service.js";
+import { GATE, gateResultAsMarkdown, gateResultOf } from "../verify/index.js";
 import { pageOf, shrunk } from "./fit.js";
 
 /**
@@ -22,13 +23,29 @@ export interface Showing {
 
 export function runReply(result: Result, showing: Showing): CallToolResult {
   const { include_details: details = false, include_dissent: dissent = true } = showing;
-  const { status } = result;
+  if (result.topology === GATE) return gateReply(result, { ...result, data: undefined }, showing);
   const text = unfinishedText(result) ?? resultAsMarkdown(result, { details, dissent });
-  const isError = status === "failed" || status === "cancelled" || status === "interrupted";
-  return { ...fitted(text, result, showing), isError };
+  return { ...fitted(text, result, showing), isError: endedBadly(result) };
 }
 
-export function unfinishedText(result: Result): string | null {
+/** A verdict of `fail` is no error: the review did its work. */
+export function gateReply(
+  result: Result,
+  beside: object = { status: result.status },
+  showing: Showing = {},
+): CallToolResult {
+  const gate = gateResultOf(result);
+  const text = unfinishedText(result) ?? gateResultAsMarkdown(gate);
+  return {
+    ...fitted(text, { ...beside, ...gate }, { ...showing, include_details: true }),
+    isError: endedBadly(result),
+  };
+}
+
+const endedBadly = ({ status }: Result): boolean =>
+  status === "failed" || status === "cancelled" || status === "interrupted";
+
+function unfinishedText(result: Result): string | null {
   const { run_id, status, members } = result;
   if (status === "interrupted")
     return `Run ${run_id} was interrupted. \`llm-council resume ${run_id}\` finishes it without repeating a finished call.`;

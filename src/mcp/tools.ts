@@ -5,6 +5,8 @@ import { councilPlanSchema, planRequestSchema } from "../planner/schema.js";
 import { TIERS, TOPOLOGIES } from "../schema/names.js";
 import { requestSchema } from "../schema/request.js";
 import { resultSchema } from "../schema/result.js";
+import { changeOptionsSchema } from "../verify/options.js";
+import { gateResultSchema } from "../verify/result.js";
 
 const { evidence, continue_run, stakes, max_usd } = requestSchema.shape;
 const tier = z.enum(TIERS).optional();
@@ -25,6 +27,10 @@ const fitting = {
   page: z.object({ text: z.string(), next_offset: z.int().nullable() }).optional(),
 };
 const runOutput = resultSchema.extend(fitting);
+const gateOutput = gateResultSchema.extend({ status: resultSchema.shape.status, ...fitting });
+/** A review's id leads here too, and then the gate's fields stand beside the run's. */
+const eitherOutput = z.object({ ...gateResultSchema.partial().shape, ...runOutput.shape });
+const { snapshot, paths, ...change } = changeOptionsSchema.shape;
 
 const READS = { readOnlyHint: true, idempotentHint: true, openWorldHint: false };
 /** It changes none of the user's files, but sends text to models, and spends. */
@@ -58,6 +64,21 @@ export const TOOLS = {
     outputSchema: runOutput,
     annotations: SPENDS,
   },
+  verify: {
+    title: "Review a change",
+    description:
+      "The council reviews a code change and gives pass, fail or unclear, with findings by file and line. It costs at least 2N+1 paid calls, so use it before a merge or after a risky edit, not after each one. Give a git revision, `staged`, a `diff` or `files`; with none it is HEAD. Over HTTP, only `diff` or `files`. If the status is `running`, there is no verdict yet: call get_run.",
+    inputSchema: z.strictObject({
+      snapshot_id: snapshot,
+      target_paths: paths,
+      ...change,
+      tier: tier.describe("By default, balanced."),
+      evidence: evidence.describe("What the reviewers should also read, such as a test log."),
+      wait_seconds,
+    }),
+    outputSchema: gateOutput,
+    annotations: SPENDS,
+  },
   council_health_check: {
     title: "Check the council",
     description: "Whether a run would work: the seats, keys, breakers and warnings. Free, unless deep.",
@@ -88,14 +109,14 @@ export const TOOLS = {
       offset: z.int().min(0).optional().describe("Read a shortened report whole, a page at a time, from 0."),
       wait_seconds,
     }),
-    outputSchema: runOutput,
+    outputSchema: eitherOutput,
     annotations: READS,
   },
   cancel_run: {
     title: "Cancel a run",
     description: "Stops a run and its spending. What it has paid for is kept.",
     inputSchema: z.strictObject({ run_id }),
-    outputSchema: runOutput,
+    outputSchema: eitherOutput,
     annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   },
 };

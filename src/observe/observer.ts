@@ -2,12 +2,12 @@ import type { RunHandle } from "../runtime/handle.js";
 import type { CallUsage } from "../schema/call.js";
 import type { EventOf, StoredEvent } from "../schema/events.js";
 
-export interface ObservedRun {
+interface ObservedRun {
   start: EventOf<"run.started">;
   cancel(): void;
 }
 
-export interface RunObserver {
+interface RunObserver {
   event(event: StoredEvent): void;
   /** The run has left this process, finished or not. */
   end?(): void;
@@ -21,7 +21,7 @@ export type Observer = (run: ObservedRun) => RunObserver;
  * redone synthesis reuses, were observed when they happened. An observer that throws cannot affect the run.
  */
 export async function observe(
-  handle: RunHandle,
+  handle: RunHandle<unknown>,
   { observers, since, onFault }: { observers: readonly Observer[]; since: number; onFault(error: unknown): void },
 ): Promise<void> {
   let folds: RunObserver[] = [];

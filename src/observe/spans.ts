@@ -2,7 +2,7 @@
 import { context, type Span, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { seatsOf } from "../runtime/seats.js";
 import type { EventOf } from "../schema/events.js";
-import { type Observer, requestEnded } from "./observer.js";
+import type { Observer } from "./observer.js";
 
 /** The conventions' name for a provider, where it differs from our gateway's. */
 const PROVIDERS: Readonly<Record<string, string>> = { google: "gcp.gemini" };
@@ -12,7 +12,7 @@ export const traceRuns: Observer = ({ start: { run_id, plan, parent_run_id } }) 
   const root = tracer.startSpan(`invoke_workflow ${plan.topology}`, {
     attributes: {
       "gen_ai.operation.name": "invoke_workflow",
-      "gen_ai.workflow.name": plan.topology,
+      "gen_ai.agent.name": plan.topology,
       "llm_council.run_id": run_id,
       "llm_council.parent_run_id": parent_run_id ?? undefined,
       "llm_council.tier": plan.tier,
@@ -22,7 +22,7 @@ export const traceRuns: Observer = ({ start: { run_id, plan, parent_run_id } }) 
   const parent = trace.setSpan(context.active(), root);
   const open = new Map<string, Span>();
 
-  const begin = ({ model, stage, seat, attempt, at }: EventOf<"call.started">): Span => {
+  const begin = ({ model, stage, seat, at }: EventOf<"call.started">): Span => {
     const { endpoint = "unknown", remote_id = model } = seatsOf(plan).find((each) => each.model === model) ?? {};
     const attributes = {
       "gen_ai.operation.name": "chat",
@@ -30,7 +30,6 @@ export const traceRuns: Observer = ({ start: { run_id, plan, parent_run_id } }) 
       "gen_ai.request.model": remote_id,
       "llm_council.stage": stage,
       "llm_council.seat": seat,
-      "llm_council.attempt": attempt,
     };
     return tracer.startSpan(
       `chat ${remote_id}`,
@@ -41,8 +40,11 @@ export const traceRuns: Observer = ({ start: { run_id, plan, parent_run_id } }) 
 
   return {
     event(event) {
-      if (event.type === "call.started") open.set(event.key, begin(event));
-      else if (event.type === "call.retrying" || event.type === "call.finished") {
+      // By the conventions, one span covers a call with all its retries.
+      if (event.type === "call.started" && !open.has(event.key)) open.set(event.key, begin(event));
+      else if (event.type === "call.retrying")
+        open.get(event.key)?.addEvent("retry", { "error.type": event.failure.status, wait_ms: event.wait_ms });
+      else if (event.type === "call.finished") {
         const span = open.get(event.key);
         open.delete(event.key);
         if (span) endCall(span, event);
@@ -61,18 +63,17 @@ export const traceRuns: Observer = ({ start: { run_id, plan, parent_run_id } }) 
   };
 };
 
-function endCall(span: Span, event: EventOf<"call.retrying" | "call.finished">): void {
-  const { status, usage } = requestEnded(event);
+function endCall(span: Span, { outcome, at }: EventOf<"call.finished">): void {
+  const { usage } = outcome;
   span.setAttributes({
     "gen_ai.usage.input_tokens": usage?.prompt_tokens,
     "gen_ai.usage.output_tokens": usage?.completion_tokens,
     "gen_ai.usage.cache_read.input_tokens": usage?.cached_tokens,
     "llm_council.cost_usd": usage?.cost_usd ?? undefined,
   });
-  if (event.type === "call.finished" && event.outcome.ok)
-    span.setAttribute("gen_ai.response.finish_reasons", [event.outcome.truncated ? "length" : "stop"]);
-  else fail(span, status);
-  span.end(new Date(event.at));
+  if (outcome.ok) span.setAttribute("gen_ai.response.finish_reasons", [outcome.truncated ? "length" : "stop"]);
+  else fail(span, outcome.failure.status);
+  span.end(new Date(at));
 }
 
 function fail(span: Span, type: string): void {

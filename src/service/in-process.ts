@@ -15,7 +15,7 @@ export class InProcessRunner implements Runner {
   readonly #observers: readonly Observer[];
   readonly #report: Report;
   /** Each run under way, and the end of its observers' work. */
-  readonly #runs = new Map<RunHandle, Promise<void>>();
+  readonly #runs = new Map<RunHandle<unknown>, Promise<void>>();
   readonly #draining = new AbortController();
 
   constructor(council: Council, observers: readonly Observer[], report: Report) {
@@ -60,10 +60,12 @@ export class InProcessRunner implements Runner {
     callOff();
   }
 
-  #launch(job: Job): RunHandle {
+  #launch(job: Job): RunHandle<unknown> {
     switch (job.kind) {
       case "ask":
         return this.#council.ask(job.question, job.options);
+      case "verify":
+        return this.#council.verify(job.options);
       case "resume":
         return this.#council.resume(job.run, job.options);
       case "decide":

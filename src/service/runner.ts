@@ -1,7 +1,9 @@
 import type { AskOptions, ResumeOptions } from "../council/options.js";
+import type { VerifyOptions } from "../verify/options.js";
 
 export type Job =
   | { kind: "ask"; question: string; options: AskOptions }
+  | { kind: "verify"; options: VerifyOptions }
   | { kind: "resume"; run: string; options: ResumeOptions }
   | { kind: "decide"; run: string; ruling: string; options: ResumeOptions };
 

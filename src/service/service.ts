@@ -10,6 +10,7 @@ import { CouncilError } from "../schema/errors.js";
 import type { CouncilEvent } from "../schema/events.js";
 import type { RunRequest } from "../schema/request.js";
 import type { Result, RunStatus } from "../schema/result.js";
+import type { VerifyOptions } from "../verify/options.js";
 import { DailySpend } from "./daily-spend.js";
 import { InProcessRunner, type Report } from "./in-process.js";
 import { Refusal } from "./refusal.js";
@@ -56,6 +57,18 @@ export class Service {
     const start = async (run_id?: string): Promise<string> =>
       this.#start({ kind: "ask", question, options: { ...(await this.#admit(request)), run_id, unattended } });
     return idempotencyKey ? this.#once(idempotencyKey, [question, request], start) : start();
+  }
+
+  /** Starts the gate. A remote caller must send the change: without one, the gate would read this machine's repository. */
+  async verify(options: VerifyOptions & Seats, { isRemote }: { isRemote: boolean }): Promise<string> {
+    const { diff, files, snapshot, base, staged, cwd } = options;
+    if (isRemote && ((diff ?? files) === undefined || snapshot || base || staged || cwd))
+      throw new CouncilError(
+        "invalid_request",
+        "Over HTTP the gate reads nothing on the server. Send the change itself, as `diff` or `files`, and name no revision or folder.",
+      );
+    const tier = options.tier ?? this.council.context.defaults.tier ?? "balanced";
+    return this.#start({ kind: "verify", options: await this.#admit({ ...options, tier }) });
   }
 
   /** Carries an interrupted or cancelled run on, and leaves any other as it is. With a chairman, it starts a new run. */

@@ -30,6 +30,7 @@ test.each([
     "council_health_check",
     "get_run",
     "plan_council",
+    "verify",
   ]);
   for (const tool of tools)
     expect(tool).toMatchObject({ outputSchema: {}, annotations: { readOnlyHint: expect.any(Boolean) } });

@@ -45,7 +45,7 @@ test("log_level decides what is logged", async () => {
   expect(await told("warn")).toEqual([]);
 });
 
-test("each request to a model is a GenAI span under its run's, with no content", async () => {
+test("each call to a model is a GenAI span under its run's, with no content", async () => {
   const exporter = new InMemorySpanExporter();
   trace.setGlobalTracerProvider(new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }));
   onTestFinished(() => trace.disable());
