@@ -1,21 +1,41 @@
 import { randomUUID } from "node:crypto";
-import { hostname } from "node:os";
 import type { StoredEvent } from "../schema/events.js";
-import type { Row, Sql, Statement } from "./sql.js";
+import { patient, type Row, type Sql, type Statement } from "./sql.js";
 import type { Hold } from "./store.js";
 
 const BEAT_MS = 1000;
 export const LEASE_MS = 8000;
 
-/** Whether the process in a row of `holders` still runs. On its own machine we need not wait out its lease. */
-export function isAlive({ alive_until, host, pid }: Row): boolean {
-  if (Number(alive_until) < Date.now()) return false;
-  if (host !== hostname()) return true;
+/** A condition on `holders`. Nobody could renew a lease while the database was down, so its start renews them all. */
+export function isLeased({ dialect: { now, upSince } }: Sql): string {
+  return `(seen_at IS NOT NULL AND (seen_at > ${now} - ${LEASE_MS} OR ${upSince} > ${now} - ${LEASE_MS}))`;
+}
+
+/** What `isAlive` needs of a run joined to `holders`. */
+export function holderColumns(sql: Sql): string {
+  return `pid_space, pid, CASE WHEN ${isLeased(sql)} THEN 1 ELSE 0 END AS leased`;
+}
+
+/** Whether a run's holder still runs. Where its process id can be looked up, we need not wait out its lease. */
+export function isAlive({ pidSpace }: Sql, { leased, pid_space, pid }: Row): boolean {
+  if (!leased) return false;
+  if (pidSpace === null || pid_space !== pidSpace) return true;
   try {
     return process.kill(Number(pid), 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code !== "ESRCH";
   }
+}
+
+/**
+ * Adds an event, if the token holds the run. The run's row is locked, so that a takeover either comes
+ * first and refuses the write, or waits and then reads it.
+ */
+export function fencedInsert({ dialect }: Sql, event: StoredEvent, token: string): Statement {
+  return [
+    `INSERT INTO events SELECT id, ?, ? FROM runs WHERE id = ? AND hold = ? ${dialect.locked} ON CONFLICT DO NOTHING RETURNING seq`,
+    [event.seq, JSON.stringify(event), event.run_id, token],
+  ];
 }
 
 /**
@@ -26,72 +46,106 @@ export class Holder {
   readonly id: string = randomUUID();
   readonly #sql: Sql;
   readonly #holds = new Map<string, AbortController>();
+  /** Tokens given up without the database's hearing of it. While we live, their runs would look looked after. */
+  readonly #dropped = new Set<string>();
   #timer: NodeJS.Timeout | undefined;
+  #renewedAt = -Infinity;
+  #isBeating = false;
 
   constructor(sql: Sql) {
     this.#sql = sql;
   }
 
-  /** Belongs in every transaction that gives this holder a run. */
-  renewal(): Statement {
-    return [
-      "INSERT INTO holders VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET alive_until = excluded.alive_until",
-      [this.id, hostname(), process.pid, Date.now() + LEASE_MS],
-    ];
-  }
+  /** `claim` writes the token into the run's row, and gives that row, or nothing if the run is not to be had. */
+  async acquire(claim: (token: string) => Promise<Row | undefined>): Promise<Hold | null> {
+    if (Math.abs(Date.now() - this.#renewedAt) > BEAT_MS) await this.renew(patient(this.#sql));
+    const token = randomUUID();
+    const run = await claim(token).catch((error) => {
+      this.#dropped.add(token);
+      throw error;
+    });
+    if (!run) return null;
 
-  hold(runId: string, token: string, cancelRequested = false): Hold {
     const stop = new AbortController();
-    if (cancelRequested) stop.abort("cancel");
+    if (run.cancel_requested === 1) stop.abort("cancel");
     this.#holds.set(token, stop);
-    // A missed beat is made up by the next, and a database that stays away shows in the journal's writes.
-    this.#timer ??= setInterval(() => this.#beat().catch(() => {}), BEAT_MS).unref();
     return {
       signal: stop.signal,
-      append: async (event) => {
-        const isLast = event.type === "run.finished";
-        if (isLast) this.#holds.delete(token);
-        const [held] = await this.#sql.transaction(fencedWrite(event, token));
-        return held?.length === 1;
-      },
+      append: (event) => this.#append(event, token),
       release: async () => {
         this.#holds.delete(token);
-        await this.#sql.query("UPDATE runs SET holder = NULL, hold = NULL WHERE id = ? AND hold = ?", [runId, token]);
+        this.#dropped.add(token);
+        await this.#release(token);
       },
     };
   }
 
-  async #beat(): Promise<void> {
-    const holds = [...this.#holds];
-    if (holds.length === 0) return;
-    const [, rows = []] = await this.#sql.transaction([
-      this.renewal(),
-      ["SELECT hold, cancel_requested FROM runs WHERE holder = ?", [this.id]],
-    ]);
-    const cancelRequested = new Map(rows.map((row) => [row.hold, row.cancel_requested === 1]));
-    for (const [token, stop] of holds) {
-      if (!this.#holds.has(token)) continue;
-      if (!cancelRequested.has(token)) stop.abort("lost");
-      else if (cancelRequested.get(token)) stop.abort("cancel");
-    }
+  async renew(sql: Sql = this.#sql): Promise<void> {
+    await sql.query(
+      `INSERT INTO holders VALUES (?, ?, ?, ${sql.dialect.now}) ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at`,
+      [this.id, sql.pidSpace, process.pid],
+    );
+    this.#renewedAt = Date.now();
+    this.#timer ??= setInterval(() => this.#tick(), BEAT_MS).unref();
   }
 
   async close(): Promise<void> {
     if (!this.#timer) return;
     clearInterval(this.#timer);
-    await this.#sql.query("DELETE FROM holders WHERE id = ? OR alive_until < ?", [this.id, Date.now() - LEASE_MS]);
+    await this.#sql.query(`DELETE FROM holders WHERE id = ? OR NOT ${isLeased(this.#sql)}`, [this.id]);
   }
-}
 
-function fencedWrite(event: StoredEvent, token: string): Statement[] {
-  const held = [event.run_id, token];
-  const insert: Statement = [
-    "INSERT INTO events SELECT id, ?, ? FROM runs WHERE id = ? AND hold = ? RETURNING seq",
-    [event.seq, JSON.stringify(event), ...held],
-  ];
-  if (event.type !== "run.finished") return [insert];
-  const { status, usage } = event.result;
-  const finish =
-    "UPDATE runs SET status = ?, cost_usd = ?, holder = NULL, hold = NULL, cancel_requested = 0 WHERE id = ? AND hold = ?";
-  return [insert, [finish, [status, usage.total.cost_usd, ...held]]];
+  async #append(event: StoredEvent, token: string): Promise<boolean> {
+    const insert = fencedInsert(this.#sql, event, token);
+    const isLast = event.type === "run.finished";
+    const [inserted = []] = isLast
+      ? await this.#sql.transaction([
+          insert,
+          [
+            "UPDATE runs SET status = ?, cost_usd = ?, holder = NULL, hold = NULL, cancel_requested = 0 WHERE id = ? AND hold = ?",
+            [event.result.status, event.result.usage.total.cost_usd, event.run_id, token],
+          ],
+        ])
+      : [await this.#sql.query(...insert)];
+    const isStored = inserted.length === 1 || (await this.#wasStored(event));
+    if (isLast) this.#holds.delete(token);
+    return isStored;
+  }
+
+  /** By an earlier try, whose acknowledgement was lost. */
+  async #wasStored(event: StoredEvent): Promise<boolean> {
+    const [row] = await this.#sql.query("SELECT body FROM events WHERE run_id = ? AND seq = ?", [
+      event.run_id,
+      event.seq,
+    ]);
+    return row?.body === JSON.stringify(event);
+  }
+
+  async #release(token: string): Promise<void> {
+    await this.#sql.query("UPDATE runs SET holder = NULL, hold = NULL WHERE holder = ? AND hold = ?", [this.id, token]);
+    this.#dropped.delete(token);
+  }
+
+  /** A missed beat is made up by the next, and a database that stays away shows in the journal's writes. */
+  async #tick(): Promise<void> {
+    if (this.#isBeating) return;
+    this.#isBeating = true;
+    await this.#beat().catch(() => {});
+    this.#isBeating = false;
+  }
+
+  async #beat(): Promise<void> {
+    const holds = [...this.#holds];
+    if (holds.length > 0) {
+      await this.renew();
+      const rows = await this.#sql.query("SELECT hold, cancel_requested FROM runs WHERE holder = ?", [this.id]);
+      const cancelRequested = new Map(rows.map((row) => [row.hold, row.cancel_requested === 1]));
+      for (const [token, stop] of holds) {
+        if (!this.#holds.has(token)) continue;
+        if (!cancelRequested.has(token)) stop.abort("lost");
+        else if (cancelRequested.get(token)) stop.abort("cancel");
+      }
+    }
+    for (const token of this.#dropped) await this.#release(token);
+  }
 }

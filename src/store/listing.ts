@@ -1,10 +1,11 @@
 import { CouncilError } from "../schema/errors.js";
-import type { RunStatus, RunSummary } from "../schema/result.js";
-import { isAlive } from "./holder.js";
+import type { RunSummary } from "../schema/result.js";
+import { holderColumns, isAlive } from "./holder.js";
+import { parsed } from "./parsed.js";
 import type { Row, Sql, Value } from "./sql.js";
 import type { RunPage, RunQuery } from "./store.js";
 
-const COLUMNS = "runs.id, status, summary, cost_usd, host, pid, alive_until";
+const columns = (sql: Sql): string => `runs.id, status, summary, cost_usd, ${holderColumns(sql)}`;
 const FROM = "FROM runs LEFT JOIN holders ON holders.id = runs.holder";
 const DEFAULT_PAGE = 50;
 
@@ -13,19 +14,20 @@ export function searchable(text: string): string {
   return text.slice(0, 2000).toLowerCase().replaceAll("\0", " ");
 }
 
-function summaryOf(row: Row): RunSummary {
-  const status = row.status === "running" && !isAlive(row) ? "interrupted" : (row.status as RunStatus);
-  return { run_id: row.id, status, ...JSON.parse(row.summary as string), cost_usd: row.cost_usd };
+/** A summary only repeats what the journal holds, so one that cannot be read must not stand in the way of the run. */
+function summaryOf(sql: Sql, row: Row): RunSummary {
+  const status = row.status === "running" && !isAlive(sql, row) ? "interrupted" : row.status;
+  return { run_id: row.id, status, ...parsed(row.summary), cost_usd: row.cost_usd } as RunSummary;
 }
 
 export async function findRun(sql: Sql, reference: string): Promise<RunSummary> {
   const prefix = reference.trim().toLowerCase().replaceAll("\0", " ");
   const [first, second] =
     prefix === "last"
-      ? await sql.query(`SELECT ${COLUMNS} ${FROM} ORDER BY position DESC LIMIT 1`)
-      : (await sql.query(`SELECT ${COLUMNS} ${FROM} WHERE runs.id >= ? ORDER BY runs.id LIMIT 2`, [prefix])).filter(
-          ({ id }) => prefix !== "" && String(id).startsWith(prefix),
-        );
+      ? await sql.query(`SELECT ${columns(sql)} ${FROM} ORDER BY position DESC LIMIT 1`)
+      : (
+          await sql.query(`SELECT ${columns(sql)} ${FROM} WHERE runs.id >= ? ORDER BY runs.id LIMIT 2`, [prefix])
+        ).filter(({ id }) => prefix !== "" && String(id).startsWith(prefix));
   if (!first) {
     const what = prefix === "last" ? "No run is saved yet." : `No saved run has the id "${reference}".`;
     throw new CouncilError("not_found", `${what} \`llm-council runs\` lists the saved runs.`);
@@ -36,7 +38,7 @@ export async function findRun(sql: Sql, reference: string): Promise<RunSummary> 
       `"${reference}" could be ${first.id} or ${second.id}. Give more of the id.`,
     );
   }
-  return summaryOf(first);
+  return summaryOf(sql, first);
 }
 
 export async function listRuns(sql: Sql, { limit = DEFAULT_PAGE, before, search, status }: RunQuery): Promise<RunPage> {
@@ -47,18 +49,21 @@ export async function listRuns(sql: Sql, { limit = DEFAULT_PAGE, before, search,
   // Whether a run's holder lives is not in the database, so that is filtered below.
   if (status) filters.push(["status = ?", status === "interrupted" ? "running" : status]);
 
-  const damaged = `(SELECT count(*) FROM events WHERE run_id = runs.id AND ${sql.unreadableEvent}) AS damaged`;
+  // Events are numbered from 1 without a gap, so the last number is the count of those that should be readable.
+  const damaged = `(SELECT coalesce(max(seq), 1) - count(*) FILTER (WHERE NOT (${sql.dialect.unreadableEvent}))
+    FROM events WHERE run_id = runs.id) AS damaged`;
   const where = filters.length > 0 ? `WHERE ${filters.map(([condition]) => condition).join(" AND ")}` : "";
-  const rows = await sql.query(`SELECT ${COLUMNS}, ${damaged} ${FROM} ${where} ORDER BY position DESC LIMIT ?`, [
+  const rows = await sql.query(`SELECT ${columns(sql)}, ${damaged} ${FROM} ${where} ORDER BY position DESC LIMIT ?`, [
     ...filters.map(([, value]) => value),
     limit,
   ]);
+  const isDamaged = (row: Row): boolean => row.damaged !== 0 || !parsed(row.summary);
   return {
     runs: rows
-      .filter((row) => !row.damaged)
-      .map(summaryOf)
+      .filter((row) => !isDamaged(row))
+      .map((row) => summaryOf(sql, row))
       .filter((run) => !status || run.status === status),
-    damaged: rows.filter((row) => row.damaged).map((row) => String(row.id)),
+    damaged: rows.filter(isDamaged).map((row) => String(row.id)),
     next: rows.length === limit ? String(rows.at(-1)?.id) : null,
   };
 }

@@ -1,3 +1,5 @@
+import { CouncilError } from "../schema/errors.js";
+import { postgresStore } from "./fleet-store.js";
 import { sqliteStore } from "./sqlite.js";
 import type { Store } from "./store.js";
 
@@ -8,6 +10,9 @@ export interface StoreSettings {
   untrusted: { database?: string };
 }
 
-export function openStore({ stateFolder }: StoreSettings): Store {
-  return sqliteStore(stateFolder);
+export function openStore({ stateFolder, data, untrusted }: StoreSettings): Store {
+  const url = data.store?.database_url;
+  if (!url) return sqliteStore(stateFolder);
+  if (untrusted.database) throw new CouncilError("untrusted", untrusted.database);
+  return postgresStore(url);
 }

@@ -1,34 +1,45 @@
 import { randomUUID } from "node:crypto";
 import { startOf } from "../fold/result.js";
-import { type BreakerState, CLOSED } from "../rules/breaker.js";
+import type { BreakerState } from "../rules/breaker.js";
 import { CouncilError } from "../schema/errors.js";
 import type { StoredEvent } from "../schema/events.js";
 import type { RunSummary } from "../schema/result.js";
-import { Holder, isAlive } from "./holder.js";
+import { BreakerTable } from "./breaker-table.js";
+import { fencedInsert, Holder, holderColumns, isAlive } from "./holder.js";
 import { findRun, listRuns, searchable } from "./listing.js";
-import type { Row, Sql, Statement } from "./sql.js";
+import { Lookout } from "./lookout.js";
+import { parsed } from "./parsed.js";
+import { patient, type Row, type Sql, type Statement } from "./sql.js";
 import type { DecisionLog, Hold, RunPage, RunQuery, Store } from "./store.js";
 
+/** How often workers take a queued run over. One that kills whoever runs it must not go round the fleet for ever. */
+export const RESCUES = 10;
+
 interface Connection {
+  /** Waits out an outage, where `once` does not. */
   sql: Sql;
+  once: Sql;
   holder: Holder;
+  breakers: BreakerTable;
+  lookout: Lookout;
 }
 
 /** The store on any SQL database. It connects on first use. */
-export class SqlStore implements Store {
-  readonly decisions: DecisionLog;
-  readonly #connect: () => Promise<Sql>;
+export abstract class SqlStore implements Store {
+  abstract readonly decisions: DecisionLog;
   #connection: Promise<Connection> | undefined;
-  readonly #breakerWrites = new Map<string, Promise<void>>();
 
-  constructor(connect: () => Promise<Sql>, decisions: DecisionLog) {
-    this.#connect = connect;
-    this.decisions = decisions;
-  }
+  protected abstract connect(): Promise<Sql>;
 
-  #open(): Promise<Connection> {
-    this.#connection ??= this.#connect().then(
-      (sql) => ({ sql, holder: new Holder(sql) }),
+  protected open(): Promise<Connection> {
+    this.#connection ??= this.connect().then(
+      (once) => ({
+        sql: patient(once),
+        once,
+        holder: new Holder(once),
+        breakers: new BreakerTable(once),
+        lookout: new Lookout(once),
+      }),
       (error) => {
         this.#connection = undefined;
         throw error;
@@ -37,22 +48,22 @@ export class SqlStore implements Store {
     return this.#connection;
   }
 
-  async #query(...statement: Statement): Promise<Row[]> {
-    return (await this.#open()).sql.query(...statement);
+  protected async query(...statement: Statement): Promise<Row[]> {
+    return (await this.open()).sql.query(...statement);
   }
 
   async create(events: readonly StoredEvent[]): Promise<Hold> {
-    const { holder } = await this.#open();
-    const token = randomUUID();
-    await this.#insert(events, { status: "running", holder, token });
-    return holder.hold(startOf(events).run_id, token);
+    const { holder } = await this.open();
+    return (await holder.acquire((token) => this.#insert(events, token, holder.id))) ?? exists(events);
   }
 
-  enqueue(events: readonly StoredEvent[]): Promise<void> {
-    return this.#insert(events, { status: "queued", token: randomUUID() });
+  async enqueue(events: readonly StoredEvent[]): Promise<void> {
+    if (!(await this.#insert(events, randomUUID(), null))) exists(events);
   }
 
-  async #insert(events: readonly StoredEvent[], as: { status: string; holder?: Holder; token: string }): Promise<void> {
+  /** `first_hold` never changes, so it tells our own earlier try from someone else's run of the same id. */
+  async #insert(events: readonly StoredEvent[], token: string, holder: string | null): Promise<Row | undefined> {
+    const { sql } = await this.open();
     const { run_id, at, brief, plan } = startOf(events);
     const summary = {
       question: brief.question.slice(0, 300),
@@ -60,96 +71,95 @@ export class SqlStore implements Store {
       tier: plan.tier,
       started_at: at,
     };
-    const [inserted] = await (await this.#open()).sql.transaction([
+    const [status, rescues] = holder ? ["running", 0] : ["queued", RESCUES];
+    const results = await sql.transaction([
       [
-        "INSERT INTO runs (id, status, summary, search, holder, hold) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING RETURNING id",
-        [run_id, as.status, JSON.stringify(summary), searchable(brief.question), as.holder?.id ?? null, as.token],
+        `INSERT INTO runs (id, status, summary, search, first_hold, hold, holder, rescues_left)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`,
+        [run_id, status, JSON.stringify(summary), searchable(brief.question), token, token, holder, rescues],
       ],
-      ...events.map(
-        (event): Statement => [
-          "INSERT INTO events SELECT id, ?, ? FROM runs WHERE id = ? AND hold = ?",
-          [event.seq, JSON.stringify(event), run_id, as.token],
-        ],
-      ),
-      ...(as.holder ? [as.holder.renewal()] : []),
+      ...events.map((event) => fencedInsert(sql, event, token)),
+      ["SELECT cancel_requested FROM runs WHERE id = ? AND first_hold = ?", [run_id, token]],
     ]);
-    if (inserted?.length !== 1) throw new CouncilError("conflict", `A run with the id ${run_id} exists already.`);
+    return results.at(-1)?.[0];
+  }
+
+  /** A run's status and hold, for a compare-and-swap. Null when there is no such run. */
+  protected async standing(runId: string): Promise<{ status: string; hold: string; isHeld: boolean } | null> {
+    const { sql } = await this.open();
+    const [run] = await sql.query(
+      `SELECT status, hold, ${holderColumns(sql)} FROM runs LEFT JOIN holders ON holders.id = holder WHERE runs.id = ?`,
+      [runId],
+    );
+    return run ? { status: String(run.status), hold: String(run.hold ?? ""), isHeld: isAlive(sql, run) } : null;
   }
 
   async take(runId: string, { force }: { force: boolean }): Promise<Hold | null> {
-    const { sql, holder } = await this.#open();
-    const [run] = await sql.query(
-      "SELECT status, hold, host, pid, alive_until FROM runs LEFT JOIN holders ON holders.id = holder WHERE runs.id = ?",
-      [runId],
-    );
+    const { holder } = await this.open();
+    const run = await this.standing(runId);
     const isUnfinished = run?.status === "queued" || run?.status === "running";
-    if (!run || !(force ? isUnfinished || run.status === "cancelled" : isUnfinished && !isAlive(run))) return null;
+    if (!run || !(force ? isUnfinished || run.status === "cancelled" : isUnfinished && !run.isHeld)) return null;
 
-    const token = randomUUID();
-    const [[taken] = []] = await sql.transaction([
-      [
-        `UPDATE runs SET status = 'running', holder = ?, hold = ? ${force ? ", cancel_requested = 0" : ""}
+    // Whoever takes a run by force answers for it from then on: no worker will.
+    const consequence = force
+      ? "cancel_requested = 0, rescues_left = 0"
+      : "rescues_left = rescues_left - CASE WHEN status = 'running' THEN 1 ELSE 0 END";
+    return holder.acquire(async (token) => {
+      const [taken] = await this.query(
+        `UPDATE runs SET status = 'running', holder = ?, hold = ?, ${consequence}
          WHERE id = ? AND status = ? AND coalesce(hold, '') = ? RETURNING cancel_requested`,
-        [holder.id, token, runId, run.status ?? null, run.hold ?? ""],
-      ],
-      holder.renewal(),
-    ]);
-    return taken ? holder.hold(runId, token, taken.cancel_requested === 1) : null;
-  }
-
-  async requestCancel(runId: string): Promise<void> {
-    await this.#query("UPDATE runs SET cancel_requested = 1 WHERE id = ? AND status IN ('queued', 'running')", [runId]);
-  }
-
-  async find(reference: string): Promise<RunSummary> {
-    return findRun((await this.#open()).sql, reference);
-  }
-
-  async list(query: RunQuery = {}): Promise<RunPage> {
-    return listRuns((await this.#open()).sql, query);
-  }
-
-  async events(runId: string, afterSeq = 0): Promise<StoredEvent[]> {
-    const rows = await this.#query("SELECT seq, body FROM events WHERE run_id = ? AND seq > ? ORDER BY seq", [
-      runId,
-      afterSeq,
-    ]);
-    return rows.map(({ seq, body }) => {
-      try {
-        const event = JSON.parse(body as string) as StoredEvent;
-        if (typeof event.type !== "string") throw new TypeError("not an event");
-        return event;
-      } catch (cause) {
-        const message = `Run ${runId} is damaged: its event ${seq} cannot be read. It is left as it is; \`llm-council delete ${runId}\` removes it.`;
-        throw new CouncilError("storage", message, { cause });
-      }
+        [holder.id, token, runId, run.status, run.hold],
+      );
+      // An earlier try may have taken it, and its acknowledgement been lost.
+      return (
+        taken ?? (await this.query("SELECT cancel_requested FROM runs WHERE id = ? AND hold = ?", [runId, token]))[0]
+      );
     });
   }
 
+  async requestCancel(runId: string): Promise<void> {
+    await this.query("UPDATE runs SET cancel_requested = 1 WHERE id = ? AND status IN ('queued', 'running')", [runId]);
+  }
+
+  async find(reference: string): Promise<RunSummary> {
+    return findRun((await this.open()).sql, reference);
+  }
+
+  async list(query: RunQuery = {}): Promise<RunPage> {
+    return listRuns((await this.open()).sql, query);
+  }
+
+  async events(runId: string, afterSeq = 0): Promise<StoredEvent[]> {
+    const rows = await this.query("SELECT seq, body FROM events WHERE run_id = ? AND seq > ? ORDER BY seq", [
+      runId,
+      afterSeq,
+    ]);
+    return rows.map(({ seq, body }, index) => {
+      const [event, expected] = [parsed<StoredEvent>(body), afterSeq + index + 1];
+      if (seq === expected && typeof event?.type === "string") return event;
+      const message = `Run ${runId} is damaged: its event ${expected} cannot be read. It is left as it is; \`llm-council delete ${runId}\` removes it.`;
+      throw new CouncilError("storage", message);
+    });
+  }
+
+  async news(runId: string, afterSeq: number, signal: AbortSignal): Promise<void> {
+    return (await this.open()).lookout.news(runId, afterSeq, signal);
+  }
+
   async delete(runId: string): Promise<void> {
-    await this.#query("DELETE FROM runs WHERE id = ?", [runId]);
+    await this.query("DELETE FROM runs WHERE id = ?", [runId]);
+  }
+
+  async check(): Promise<void> {
+    await (await this.open()).holder.renew();
   }
 
   async breaker(model: string): Promise<BreakerState> {
-    const [row] = await this.#query("SELECT state FROM breakers WHERE model = ?", [model]);
-    return row ? JSON.parse(row.state as string) : CLOSED;
+    return (await this.open()).breakers.breaker(model);
   }
 
-  /** Other processes are met with compare-and-swap; within this one, writers queue so as not to spin. */
-  updateBreaker(model: string, change: (state: BreakerState) => BreakerState): Promise<void> {
-    const swap = async (): Promise<void> => {
-      const state = await this.breaker(model);
-      const [before, after] = [JSON.stringify(state), JSON.stringify(change(state))];
-      if (before === after) return;
-      const swapped = await this.#query(
-        "INSERT INTO breakers VALUES (?, ?) ON CONFLICT (model) DO UPDATE SET state = excluded.state WHERE breakers.state = ? RETURNING model",
-        [model, after, before],
-      );
-      if (swapped.length === 0) return swap();
-    };
-    const write = (this.#breakerWrites.get(model) ?? Promise.resolve()).then(swap, swap);
-    this.#breakerWrites.set(model, write);
-    return write;
+  async updateBreaker(model: string, change: (state: BreakerState) => BreakerState): Promise<void> {
+    return (await this.open()).breakers.updateBreaker(model, change);
   }
 
   async close(): Promise<void> {
@@ -159,4 +169,8 @@ export class SqlStore implements Store {
     await connection?.holder.close().catch(() => {});
     await connection?.sql.close();
   }
+}
+
+function exists(events: readonly StoredEvent[]): never {
+  throw new CouncilError("conflict", `A run with the id ${startOf(events).run_id} exists already.`);
 }

@@ -1,13 +1,52 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { OUTAGE, StoreAway } from "./store.js";
+
 export type Value = string | number | null;
 export type Row = Record<string, Value>;
 export type Statement = readonly [text: string, values?: readonly Value[]];
+
+/** The few phrases in which the databases differ. */
+export interface Dialect {
+  /** Epoch milliseconds by the database's clock: the one clock that leases are written and read by. */
+  now: string;
+  /** Since when the database has been up to hear a heartbeat, in the same unit. */
+  upSince: string;
+  /** Ends a SELECT whose rows must not change before the statement commits. */
+  locked: string;
+  /** A subquery over a JSON array of strings, given as one parameter. */
+  listed: string;
+  /** A condition on `events.body` that holds when it is not a readable event. */
+  unreadableEvent: string;
+}
 
 /** All that the store asks of a database. Placeholders are `?`, and integers come back as numbers. */
 export interface Sql {
   query(...statement: Statement): Promise<Row[]>;
   /** Runs the statements in one transaction, and gives each one's rows. */
   transaction(statements: readonly Statement[]): Promise<Row[][]>;
-  /** A condition on `events.body` that holds when it is not a readable event. */
-  readonly unreadableEvent: string;
+  readonly dialect: Dialect;
+  /** Names the processes whose ids mean to this one what they mean to themselves. Null trusts no process id. */
+  readonly pidSpace: string | null;
   close(): Promise<void>;
+}
+
+/**
+ * The same database, waited for while it is away. A statement may have committed although its
+ * acknowledgement was lost, so each one sent through here must give the same outcome the second time.
+ */
+export function patient(sql: Sql): Sql {
+  const patiently = async <T>(attempt: () => Promise<T>): Promise<T> => {
+    for (const since = performance.now(); ; await sleep(OUTAGE.retryMs)) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof StoreAway) || performance.now() - since > OUTAGE.patienceMs) throw error;
+      }
+    }
+  };
+  return {
+    ...sql,
+    query: (...statement) => patiently(() => sql.query(...statement)),
+    transaction: (statements) => patiently(() => sql.transaction(statements)),
+  };
 }

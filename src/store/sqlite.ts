@@ -1,103 +1,188 @@
-import { closeSync, existsSync, mkdirSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, readlinkSync, statSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { DatabaseSyncInstance, StatementSyncInstance } from "@photostructure/sqlite";
 import { CouncilError, messageOf } from "../schema/errors.js";
 import { fileDecisionLog } from "./decision-log.js";
 import { migrationsFrom, SCHEMA_VERSION } from "./migrations.js";
-import type { Row, Sql, Statement } from "./sql.js";
+import type { Dialect, Row, Sql, Statement } from "./sql.js";
 import { SqlStore } from "./sql-store.js";
-import type { Store } from "./store.js";
+import type { DecisionLog, Store } from "./store.js";
+
+const DIALECT: Dialect = {
+  now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+  upSince: "0",
+  // There is one writer at a time.
+  locked: "",
+  listed: "SELECT value FROM json_each(?)",
+  unreadableEvent: "CASE WHEN json_valid(body) THEN json_extract(body, '$.type') IS NULL ELSE 1 END",
+};
+
+const REMEDIES: readonly [said: RegExp, remedy: string][] = [
+  [/is full|ENOSPC|EDQUOT|EFBIG/, "Free some disk space"],
+  [/disk I\/O error/, "Check that the disk has space left and is sound"],
+  [
+    /malformed|not a database|no such (table|column)|already exists/,
+    "It is damaged and was left as it is: move it aside",
+  ],
+  [/is locked/, "Close the program that has locked it"],
+];
 
 /** A store in a state folder, which several processes may share. The folder is made on first use. */
 export function sqliteStore(folder: string): Store {
-  return new SqlStore(() => connect(folder), fileDecisionLog(join(folder, "chairman", "decisions.jsonl")));
+  return new FolderStore(folder);
 }
 
-async function connect(folder: string): Promise<Sql> {
-  const { DatabaseSync } = await import("@photostructure/sqlite");
-  const file = join(folder, "council.db");
-  const guarded = <T>(work: () => T): T => {
-    try {
-      return work();
-    } catch (error) {
-      throw error instanceof CouncilError ? error : storageError(file, error);
-    }
-  };
+class FolderStore extends SqlStore {
+  readonly decisions: DecisionLog;
+  readonly #folder: string;
 
-  const db = guarded(() => {
-    makePrivate(folder, file);
-    const opened = new DatabaseSync(file, { timeout: 10_000 });
-    migrate(opened, file);
-    return opened;
-  });
-  const prepared = new Map<string, StatementSyncInstance>();
-  const run = ([text, values = []]: Statement): Row[] => {
-    const statement = prepared.get(text) ?? db.prepare(text);
-    prepared.set(text, statement);
+  constructor(folder: string) {
+    super();
+    this.#folder = folder;
+    this.decisions = fileDecisionLog(join(folder, "chairman", "decisions.jsonl"));
+  }
+
+  protected async connect(): Promise<Sql> {
+    const { DatabaseSync } = await import("@photostructure/sqlite");
+    const file = join(this.#folder, "council.db");
+    let writable: Database | undefined;
+    let isClosed = false;
+
+    const open = (): Database => {
+      makePrivate(this.#folder, file);
+      return new Database(new DatabaseSync(file, { timeout: 10_000 })).migrated(file);
+    };
+    /** Even a reader of a WAL database makes files beside it. Where it cannot, the file alone is read, if it is whole. */
+    const readAsItLies = <T>(work: (db: Database) => T, whyNotOpen: unknown): T => {
+      if (whyNotOpen instanceof CouncilError || sizeOf(`${file}-wal`) > 0) throw whyNotOpen;
+      let db: Database | undefined;
+      try {
+        db = new Database(new DatabaseSync(new URL(`${pathToFileURL(file)}?immutable=1`), { readOnly: true }));
+        db.pending(file);
+        return work(db);
+      } catch (error) {
+        throw error instanceof CouncilError ? error : whyNotOpen;
+      } finally {
+        db?.close();
+      }
+    };
+    const use = <T>(work: (db: Database) => T): T => {
+      if (isClosed) throw new CouncilError("storage", "The store was closed.");
+      try {
+        writable ??= open();
+      } catch (error) {
+        return readAsItLies(work, error);
+      }
+      return work(writable);
+    };
+    const guarded = async <T>(work: (db: Database) => T): Promise<T> => {
+      try {
+        return use(work);
+      } catch (error) {
+        throw error instanceof CouncilError ? error : storageError(file, error);
+      }
+    };
+
+    return {
+      query: (...statement) => guarded((db) => db.run(statement)),
+      transaction: (statements) => guarded((db) => db.inTransaction(() => statements.map((each) => db.run(each)))),
+      dialect: DIALECT,
+      pidSpace: pidSpace(),
+      close: async () => {
+        isClosed = true;
+        writable?.close();
+      },
+    };
+  }
+}
+
+class Database {
+  readonly #db: DatabaseSyncInstance;
+  readonly #prepared = new Map<string, StatementSyncInstance>();
+
+  constructor(db: DatabaseSyncInstance) {
+    this.#db = db;
+  }
+
+  run([text, values = []]: Statement): Row[] {
+    const statement = this.#prepared.get(text) ?? this.#db.prepare(text);
+    this.#prepared.set(text, statement);
     return statement.all(...values) as Row[];
-  };
-  return {
-    query: async (...statement) => guarded(() => run(statement)),
-    transaction: async (statements) => guarded(() => inTransaction(db, () => statements.map(run))),
-    unreadableEvent: "CASE WHEN json_valid(body) THEN json_extract(body, '$.type') IS NULL ELSE 1 END",
-    close: async () => db.close(),
-  };
+  }
+
+  inTransaction<T>(work: () => T): T {
+    this.#db.exec("BEGIN IMMEDIATE");
+    try {
+      const value = work();
+      this.#db.exec("COMMIT");
+      return value;
+    } catch (error) {
+      // On a full disk SQLite may have rolled back already.
+      if (this.#db.isTransaction) this.#db.exec("ROLLBACK");
+      throw error;
+    }
+  }
+
+  pending(file: string): string[] {
+    return migrationsFrom(Number(this.run(["PRAGMA user_version"])[0]?.user_version), "sqlite", file);
+  }
+
+  migrated(file: string): this {
+    try {
+      const isBehind = this.pending(file).length > 0;
+      // In WAL mode, NORMAL survives a killed process and spares a disk flush for each event.
+      this.#enterWalMode();
+      this.#db.exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON");
+      if (!isBehind) return this;
+      this.inTransaction(() => {
+        // Asked again under the write lock: another process may have got there first.
+        for (const script of this.pending(file)) this.#db.exec(script);
+        this.#db.exec(`PRAGMA user_version = ${SCHEMA_VERSION}`);
+      });
+      return this;
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+
+  /** SQLite does not apply its busy timeout when two new connections race to change the journal mode. */
+  #enterWalMode(triesLeft = 200): void {
+    try {
+      this.#db.exec("PRAGMA journal_mode = WAL");
+    } catch (error) {
+      if (triesLeft === 0 || !/locked/.test(messageOf(error))) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+      this.#enterWalMode(triesLeft - 1);
+    }
+  }
 }
+
+const sizeOf = (file: string): number => (existsSync(file) ? statSync(file).size : 0);
 
 function makePrivate(folder: string, file: string): void {
   if (existsSync(file)) return;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  if (!existsSync(join(folder, ".gitignore"))) writeFileSync(join(folder, ".gitignore"), "*\n");
+  // A full disk leaves an empty one behind.
+  if (sizeOf(join(folder, ".gitignore")) === 0) writeFileSync(join(folder, ".gitignore"), "*\n");
   closeSync(openSync(file, "a", 0o600));
 }
 
-function migrate(db: DatabaseSyncInstance, file: string): void {
-  const pending = (): string[] => {
-    const { user_version } = db.prepare("PRAGMA user_version").get() as { user_version: number };
-    return migrationsFrom(user_version, { serial: "INTEGER PRIMARY KEY" }, file);
-  };
-  const isBehind = pending().length > 0;
-  // In WAL mode, NORMAL survives a killed process and spares a disk flush for each event.
-  enterWalMode(db);
-  db.exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON");
-  if (!isBehind) return;
-  inTransaction(db, () => {
-    // Asked again under the write lock: another process may have got there first.
-    for (const script of pending()) db.exec(script);
-    db.exec(`PRAGMA user_version = ${SCHEMA_VERSION}`);
-  });
-}
-
-/** SQLite does not apply its busy timeout when two new connections race to change the journal mode. */
-function enterWalMode(db: DatabaseSyncInstance, triesLeft = 200): void {
-  try {
-    db.exec("PRAGMA journal_mode = WAL");
-  } catch (error) {
-    if (triesLeft === 0 || !/locked/.test(messageOf(error))) throw error;
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
-    enterWalMode(db, triesLeft - 1);
-  }
-}
-
-function inTransaction<T>(db: DatabaseSyncInstance, work: () => T): T {
-  db.exec("BEGIN IMMEDIATE");
-  try {
-    const value = work();
-    db.exec("COMMIT");
-    return value;
-  } catch (error) {
-    if (db.isTransaction) db.exec("ROLLBACK");
-    throw error;
-  }
+/** Containers that share a folder can share a host name too, but not the namespace of their process ids. */
+function pidSpace(): string {
+  const namespace = "/proc/self/ns/pid";
+  return existsSync(namespace) ? `${hostname()} ${readlinkSync(namespace)}` : hostname();
 }
 
 function storageError(file: string, cause: unknown): CouncilError {
   const said = messageOf(cause);
-  const remedy = /full|ENOSPC/i.test(said)
-    ? "Free some disk space"
-    : /malformed|not a database/i.test(said)
-      ? "It is damaged and was left as it is: move it aside"
-      : "Make its folder writable";
+  const remedy = REMEDIES.find(([pattern]) => pattern.test(said))?.[1] ?? "Make it and its folder writable";
   const message = `Cannot use ${file}: ${said}. ${remedy}, set LLM_COUNCIL_HOME to another folder, or ask with --no-save.`;
   return new CouncilError("storage", message, { cause });
 }

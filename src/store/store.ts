@@ -1,12 +1,26 @@
 import type { BreakerState } from "../rules/breaker.js";
+import { CouncilError } from "../schema/errors.js";
 import type { ChairmanDecision, StoredEvent } from "../schema/events.js";
 import type { RunStatus, RunSummary } from "../schema/result.js";
+
+/** The database did not answer, or could not take a write just now. Whether the write happened is unknown. */
+export class StoreAway extends CouncilError {
+  constructor(message: string, options?: ErrorOptions) {
+    super("storage", message, options);
+  }
+}
+
+/** How often a store that is away is tried, and for how long when somebody is waiting. */
+export const OUTAGE = { retryMs: 500, patienceMs: 30_000 } as const;
 
 /** The right to write one run's journal. One process has it at a time. */
 export interface Hold {
   /** Aborts with `"lost"` when another process takes the run, or `"cancel"` when one asks it to stop. */
   readonly signal: AbortSignal;
-  /** False, with nothing written, once the hold is lost. Appending `run.finished` gives the hold up. */
+  /**
+   * False, with nothing written, once the hold is lost. Appending `run.finished` gives the hold up.
+   * It tries once; after `StoreAway` the same event may safely be appended again.
+   */
   append(event: StoredEvent): Promise<boolean>;
   /** Leaves the run as it stands, for a resume. */
   release(): Promise<void>;
@@ -54,8 +68,12 @@ export interface Store extends BreakerStore {
   /** The run that an id, a unique prefix or `last` names. */
   find(reference: string): Promise<RunSummary>;
   events(runId: string, afterSeq?: number): Promise<StoredEvent[]>;
+  /** Waits until the run has an event after this one, has ended or is gone, or until the signal aborts. */
+  news(runId: string, afterSeq: number, signal: AbortSignal): Promise<void>;
   list(query?: RunQuery): Promise<RunPage>;
   delete(runId: string): Promise<void>;
+  /** Throws unless a run could be saved now. Saved runs may be readable all the same. */
+  check(): Promise<void>;
   readonly decisions: DecisionLog;
   close(): Promise<void>;
 }
