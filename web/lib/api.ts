@@ -1,0 +1,64 @@
+/** The one door to the server. The token lasts as long as the tab, and travels only in a header. */
+import { useSyncExternalStore } from "react";
+
+const TOKEN = "llm-council.token";
+
+export class ApiError extends Error {
+  readonly code: string;
+
+  constructor(code: string, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+let isLocked = false;
+const lock = new EventTarget();
+
+function setLocked(locked: boolean): void {
+  isLocked = locked;
+  lock.dispatchEvent(new Event("change"));
+}
+
+function onLock(changed: () => void): () => void {
+  lock.addEventListener("change", changed);
+  return () => lock.removeEventListener("change", changed);
+}
+
+export function useIsLocked(): boolean {
+  return useSyncExternalStore(onLock, () => isLocked);
+}
+
+export async function unlock(token: string): Promise<void> {
+  await send("/v1/runs?limit=1", { token });
+  sessionStorage.setItem(TOKEN, token);
+  setLocked(false);
+}
+
+interface Sending {
+  /** A body makes it a POST. */
+  body?: object;
+  method?: "DELETE";
+  signal?: AbortSignal;
+  token?: string | null;
+}
+
+export async function send(path: string, sending: Sending = {}): Promise<Response> {
+  const { body, method = body ? "POST" : "GET", signal, token = sessionStorage.getItem(TOKEN) } = sending;
+  const headers = new Headers({
+    ...(body && { "Content-Type": "application/json" }),
+    ...(token && { Authorization: `Bearer ${token}` }),
+  });
+  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch(() => {
+    throw new ApiError("unreachable", "The server cannot be reached. Check that `llm-council serve` is running.");
+  });
+  if (response.ok) return response;
+  if (response.status === 401) setLocked(true);
+  // A proxy's error is not in our shape.
+  const { error } = await response.json().catch(() => ({}));
+  throw new ApiError(error?.code ?? "unreachable", error?.message ?? `The server answered HTTP ${response.status}.`);
+}
+
+export async function request<Reply>(path: string, sending?: Sending): Promise<Reply> {
+  return (await send(path, sending)).json();
+}

@@ -1,0 +1,8 @@
+export const whole = (count: number): string => count.toLocaleString("en-US");
+
+/** `rate_limited` is "rate limited". */
+export const spaced = (name: string): string => name.replaceAll("_", " ");
+
+export function dateOf(at: string): string {
+  return new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}

@@ -1,0 +1,25 @@
+import { type ComponentProps, type MouseEvent, type ReactNode, useSyncExternalStore } from "react";
+
+function onMove(moved: () => void): () => void {
+  addEventListener("popstate", moved);
+  return () => removeEventListener("popstate", moved);
+}
+
+export function useAddress(): URL {
+  return new URL(useSyncExternalStore(onMove, () => location.href));
+}
+
+export function navigate(to: string, { replace = false }: { replace?: boolean } = {}): void {
+  history[replace ? "replaceState" : "pushState"](null, "", to);
+  if (!replace) scrollTo(0, 0);
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
+export function Link({ to, ...props }: { to: string } & ComponentProps<"a">): ReactNode {
+  const follow = (event: MouseEvent): void => {
+    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    navigate(to);
+  };
+  return <a href={to} onClick={follow} {...props} />;
+}

@@ -1,0 +1,31 @@
+import { type CallView, foldCall } from "../../src/fold/calls.js";
+import { foldResult, startOf } from "../../src/fold/result.js";
+import type { EventOf, StoredEvent } from "../../src/schema/events.js";
+import type { Result, RunStatus } from "../../src/schema/result.js";
+
+/** All that the view of a run is drawn from, whether the run is live, saved or exported. */
+export interface Scene {
+  events: readonly StoredEvent[];
+  start: EventOf<"run.started">;
+  result: Result;
+  calls: readonly CallView[];
+  isLive: boolean;
+  loading?: EventOf<"model.loading">;
+}
+
+/** `calls` is given by a watcher, whose own fold also holds the text that has streamed. */
+export function sceneOf(events: readonly StoredEvent[], status: RunStatus, calls = callsIn(events)): Scene {
+  return {
+    events,
+    start: startOf(events),
+    result: foldResult(events, status),
+    calls: [...calls.values()],
+    isLive: events.at(-1)?.type !== "run.finished" && status !== "interrupted",
+  };
+}
+
+function callsIn(events: readonly StoredEvent[]): Map<string, CallView> {
+  const calls = new Map<string, CallView>();
+  for (const event of events) foldCall(calls, event);
+  return calls;
+}

@@ -1,0 +1,14 @@
+import { createRoot } from "react-dom/client";
+import type { ExportedRun } from "../src/page/export.js";
+import { App, Exported } from "./app.js";
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/prose.css";
+import "./styles/run.css";
+import "./styles/charts.css";
+import "./styles/pages.css";
+
+const exported = document.getElementById("exported-run")?.textContent;
+createRoot(document.getElementById("root") as HTMLElement).render(
+  exported ? <Exported run={JSON.parse(exported) as ExportedRun} /> : <App />,
+);

@@ -1,0 +1,146 @@
+import { type FormEvent, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import type { Health } from "../../src/council/health.js";
+import type { CouncilPlan } from "../../src/planner/schema.js";
+import { TIERS, type Tier, TOPOLOGIES } from "../../src/schema/names.js";
+import type { Attachment } from "../../src/schema/request.js";
+import type { Result } from "../../src/schema/result.js";
+import { ApiError } from "../lib/api.js";
+import { useAction, useQuery, useTitle } from "../lib/hooks.js";
+import { Link } from "../lib/router.js";
+import { startRun } from "../run/actions.js";
+import { Choice } from "../ui/choice.js";
+import { Notes, Problem } from "../ui/parts.js";
+import { Attach, Chips, Models, readAttachments } from "./ask-fields.js";
+import { PlanCard, SetUp } from "./ask-plan.js";
+
+const SHAPES = {
+  fanout: "Everyone answers, everyone ranks the answers blind, and the chairman writes one. For open questions.",
+  vote: "Short answers are counted, asking as few members as will do. For answers that can be checked.",
+  sequential: "One drafts, the others critique, and the chairman finishes. For work in dependent steps.",
+  debate: "Members revise after reading each other, for up to three rounds. For costly, contested decisions.",
+  auto: "One cheap call reads the question and picks one of the others. The plan shown is for fanout.",
+};
+
+const TYPING_MS = 250;
+
+export function Ask({ earlier }: { earlier: string | null }): ReactNode {
+  const { data, error } = useQuery<Result>(earlier && `/v1/runs/${encodeURIComponent(earlier)}`);
+  useTitle(earlier ? "Follow up" : "Ask");
+  return earlier && !data ? <Problem error={error} /> : <AskForm earlier={data} />;
+}
+
+/** A choice that was not made is not sent, so the server's settings keep their named seats and instructions. */
+function AskForm({ earlier }: { earlier?: Result }): ReactNode {
+  const [question, setQuestion] = useState("");
+  const [attachments, setAttachments] = useState<Attachment[]>([]);
+  const [tier, setTier] = useState<Tier | undefined>(earlier?.tier);
+  const [topology, setTopology] = useState<keyof typeof SHAPES>();
+  const [models, setModels] = useState<string[]>();
+  const [chairman, setChairman] = useState("");
+  const [asking, attaching] = [useAction(), useAction()];
+  const box = useRef<HTMLTextAreaElement>(null);
+  useEffect(() => box.current?.focus(), []);
+
+  const seats = { tier, models, chairman: chairman.trim() || undefined };
+  const task = [question, earlier?.question, earlier?.answer, ...attachments.map(({ content }) => content)].join("\n");
+  const plan = useQuery<CouncilPlan>("/v1/council/plan", {
+    body: { ...seats, task: task.trim() || "?", topology: topology === "auto" ? undefined : topology },
+    delay: task.trim() || chairman ? TYPING_MS : 0,
+  });
+  const health = useQuery<Health>(`/v1/council/health${tier ? `?tier=${tier}` : ""}`).data;
+  const isBare =
+    plan.error instanceof ApiError && plan.error.code === "not_set_up" && health?.models.length === 0 && !models;
+  const shape = topology ?? plan.data?.topology ?? "fanout";
+
+  const attach = (files: File[]): void =>
+    attaching.run(async () => setAttachments(await readAttachments(files, attachments)));
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    asking.run(() =>
+      startRun("/v1/runs", { prompt: question, attachments, ...seats, topology: shape, continue_run: earlier?.run_id }),
+    );
+  };
+  const submitOnModEnter = (event: KeyboardEvent<HTMLTextAreaElement>): void => {
+    if (event.key === "Enter" && (event.metaKey || event.ctrlKey)) event.currentTarget.form?.requestSubmit();
+  };
+  return (
+    <form
+      className="ask"
+      onSubmit={submit}
+      onDragOver={(event) => event.dataTransfer.types.includes("Files") && event.preventDefault()}
+      onDrop={(event) => {
+        if (event.dataTransfer.files.length === 0) return;
+        event.preventDefault();
+        attach([...event.dataTransfer.files]);
+      }}
+    >
+      <header>
+        <h1>{earlier ? "Follow up" : "Put it to the council"}</h1>
+        <p className="lede">
+          {earlier ? (
+            <>
+              The council is given <Link to={`/runs/${earlier.run_id}`}>{earlier.question.slice(0, 160)}</Link> and its
+              answer.
+            </>
+          ) : (
+            "Several models answer on their own, rank each other blind, and a chairman writes one answer."
+          )}
+        </p>
+      </header>
+      <div className="stack">
+        <div className="composer">
+          <textarea
+            ref={box}
+            aria-label="Question"
+            placeholder="What would you like a second, third and fourth opinion on?"
+            required
+            dir="auto"
+            value={question}
+            onChange={({ target }) => setQuestion(target.value)}
+            onKeyDown={submitOnModEnter}
+          />
+          <Chips
+            label="Attached"
+            names={attachments.map(({ name }) => name)}
+            onRemove={(place) => setAttachments(attachments.toSpliced(place, 1))}
+          />
+          <footer>
+            <Attach onFiles={attach} />
+            <kbd>Ctrl ↵</kbd>
+            <button type="submit" className="button primary" disabled={isBare} aria-busy={asking.isBusy}>
+              Ask the council
+            </button>
+          </footer>
+        </div>
+        <Problem error={attaching.error ?? asking.error} />
+        {!isBare && !models && !chairman && (
+          <Notes tone="warn" title="The health check found a problem" notes={health?.problems ?? []} />
+        )}
+        <Choice legend="Tier" options={TIERS} value={tier ?? health?.tier ?? plan.data?.tier} onChange={setTier} />
+        <Choice
+          legend="Topology"
+          options={[...TOPOLOGIES, "auto"]}
+          value={shape}
+          onChange={setTopology}
+          hint={SHAPES[shape]}
+        />
+        <Models
+          models={models ?? plan.data?.models ?? health?.models ?? []}
+          isChanged={Boolean(models)}
+          onChange={setModels}
+        />
+        <label className="field">
+          <span>Chairman</span>
+          <input
+            value={chairman}
+            placeholder={plan.data?.chairman_model ?? "A model's id"}
+            spellCheck={false}
+            onChange={({ target }) => setChairman(target.value)}
+            onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+          />
+        </label>
+      </div>
+      {isBare ? <SetUp /> : <PlanCard plan={plan} />}
+    </form>
+  );
+}

@@ -1,0 +1,165 @@
+import { type ReactNode, useState } from "react";
+import type { Health as Check } from "../../src/council/health.js";
+import { duration } from "../../src/report/words.js";
+import type { ChairmanReport } from "../../src/rules/chairman-report.js";
+import { TIERS, type Tier } from "../../src/schema/names.js";
+import { percent, span } from "../../src/stats/words.js";
+import { request } from "../lib/api.js";
+import { spaced } from "../lib/format.js";
+import { useAction, useQuery, useTitle } from "../lib/hooks.js";
+import { Choice } from "../ui/choice.js";
+import { Figures, Message, Model, Notes, Problem, Scroller, Section, State } from "../ui/parts.js";
+
+function Seats({ check: { seats, breakers } }: { check: Check }): ReactNode {
+  const standingBy = Object.keys(breakers).filter((model) => !seats.some((seat) => seat.model === model));
+  return (
+    <Scroller>
+      <table className="table">
+        <thead>
+          <tr>
+            {["Role", "Seat", "Gateway", "Status", "Breaker"].map((name) => (
+              <th scope="col" key={name}>
+                {name}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {seats.map(({ role, name, model, endpoint, status, latency_ms }) => (
+            <tr key={role + name}>
+              <td className="stage">{role}</td>
+              <th scope="row">
+                <Model id={name} />
+              </th>
+              <td>{endpoint}</td>
+              <td>
+                <State is={status} /> {latency_ms !== null && duration(latency_ms)}
+              </td>
+              <td>
+                <State is={breakers[model] ?? "unchecked"} />
+              </td>
+            </tr>
+          ))}
+          {standingBy.map((model) => (
+            <tr key={model}>
+              <td className="stage">candidate</td>
+              <th scope="row">
+                <Model id={model} />
+              </th>
+              <td>–</td>
+              <td>
+                <State is="unchecked" />
+              </td>
+              <td>
+                <State is={breakers[model] ?? "unchecked"} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Scroller>
+  );
+}
+
+function Chairman({ check }: { check?: Check }): ReactNode {
+  const { data: report, error } = useQuery<ChairmanReport>("/v1/council/chairman-report");
+  const causes = Object.entries(report?.by_trigger ?? {}).filter(([, count]) => count > 0);
+  return (
+    <Section title="The chairman report" hint="How often the chairman fails, and whether a fallback is justified.">
+      <Problem error={error} />
+      {report && (
+        <div className="stack">
+          <Figures
+            of={{
+              Attempts: report.attempts,
+              Failures: report.failures,
+              "Failure rate": report.failure_rate === null ? "–" : percent(report.failure_rate),
+              "95% interval": report.failure_rate_interval ? span(report.failure_rate_interval, percent) : "–",
+              "Fallback justified": report.justified ? "yes" : "no",
+            }}
+          />
+          <p>
+            <Message text={report.recommendation} />
+          </p>
+          <dl className="pairs">
+            <dt>Failures by cause</dt>
+            <dd>{causes.map(([cause, count]) => `${spaced(cause)} ${count}`).join(", ") || "none"}</dd>
+            <dt>Canary fallbacks</dt>
+            <dd>
+              {report.canary.attempts > 0
+                ? `${report.canary.successes} of ${report.canary.attempts} succeeded`
+                : "none"}
+            </dd>
+            <dt>Fallback mode</dt>
+            <dd>{check?.chairman_fallback_mode}</dd>
+            <dt>Candidates, in order</dt>
+            <dd>{check?.chairman_fallback_candidates.join(", ") || "none"}</dd>
+          </dl>
+        </div>
+      )}
+    </Section>
+  );
+}
+
+export function Health(): ReactNode {
+  const [tier, setTier] = useState<Tier>();
+  const [deep, setDeep] = useState<Check>();
+  const shallow = useQuery<Check>(`/v1/council/health${tier ? `?tier=${tier}` : ""}`);
+  const probing = useAction();
+  useTitle("Health");
+  const check = deep?.tier === shallow.data?.tier ? deep : shallow.data;
+  const probe = (): void =>
+    probing.run(async () => setDeep(await request<Check>("/v1/council/health", { body: { tier } })));
+  return (
+    <>
+      <div className="stack">
+        <header className="page-head">
+          <h1>Health</h1>
+          <Choice legend="Tier" options={TIERS} value={tier ?? check?.tier} onChange={setTier} />
+        </header>
+        <Problem error={shallow.error ?? probing.error} />
+        {check && (
+          <>
+            <p className="headline" role="status">
+              <State is={check.ready ? "ok" : "failed"}>{check.ready ? "Ready" : "Not ready"}</State>
+            </p>
+            <Notes tone="bad" title="Problems" notes={check.problems} />
+            <Notes tone="warn" title="Warnings" notes={check.config_warnings} />
+          </>
+        )}
+      </div>
+      {check && check.seats.length > 0 && (
+        <Section
+          title="Seats"
+          hint={
+            check.deep
+              ? "Each seat was sent one tiny request."
+              : "No model was called: listed means that its gateway names it."
+          }
+        >
+          <div className="stack">
+            <Seats check={check} />
+            <button type="button" className="button" onClick={probe} aria-busy={probing.isBusy}>
+              Send each seat one tiny paid request
+            </button>
+          </div>
+        </Section>
+      )}
+      <Chairman check={check} />
+      {check && (
+        <Section title="Settings">
+          <dl className="pairs">
+            <dt>File</dt>
+            <dd>{check.config_file ?? "none"}</dd>
+            <dt>Where the keys came from</dt>
+            <dd>
+              {Object.entries(check.keys)
+                .map(([gateway, source]) => `${gateway}: ${source}`)
+                .join("; ") || "no key is set"}
+            </dd>
+          </dl>
+        </Section>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,101 @@
+/** The search and the page are in the address, so Back and a reload keep them. */
+import type { ReactNode } from "react";
+import { dollars } from "../../src/report/words.js";
+import type { RunStatus } from "../../src/schema/result.js";
+import type { RunPage } from "../../src/store/store.js";
+import { dateOf } from "../lib/format.js";
+import { useQuery, useTitle } from "../lib/hooks.js";
+import { Link, navigate } from "../lib/router.js";
+import { Notes, Problem, State } from "../ui/parts.js";
+
+const PAGE = "25";
+const STATUSES: RunStatus[] = ["complete", "degraded", "failed", "cancelled", "interrupted", "running", "queued"];
+
+const queryOf = (fields: Record<string, string>): string =>
+  String(new URLSearchParams(Object.entries(fields).filter(([, value]) => value)));
+
+export function History({ query }: { query: URLSearchParams }): ReactNode {
+  const { search = "", status = "", before = "" } = Object.fromEntries(query);
+  const { data, error, isStale } = useQuery<RunPage>(
+    `/v1/runs?${queryOf({ search: search.trim(), status, before, limit: PAGE })}`,
+    {
+      delay: search ? 150 : 0,
+    },
+  );
+  useTitle("History");
+  const at = (changes: Record<string, string>): string => `/runs?${queryOf({ search, status, ...changes })}`;
+  return (
+    <div className="stack">
+      <header className="page-head">
+        <h1>History</h1>
+        <search className="toolbar">
+          <input
+            type="search"
+            aria-label="Search the questions"
+            placeholder="Search the questions"
+            value={search}
+            onChange={({ target }) => navigate(at({ search: target.value }), { replace: true })}
+          />
+          <select
+            aria-label="Status"
+            value={status}
+            onChange={({ target }) => navigate(at({ status: target.value }), { replace: true })}
+          >
+            <option value="">Any status</option>
+            {STATUSES.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </search>
+      </header>
+      <Problem error={error} />
+      <Notes
+        tone="warn"
+        notes={data?.damaged.map((id) => `Run ${id} is damaged and is not listed. It was left as it is.`) ?? []}
+      />
+      <ul className="runs" aria-label="Runs" aria-busy={isStale}>
+        {data?.runs.map(({ run_id, question, status, topology, tier, started_at, cost_usd }) => (
+          <li key={run_id}>
+            <Link to={`/runs/${run_id}`} dir="auto">
+              {question}
+            </Link>
+            <p className="facts">
+              <State is={status} />
+              <span>{topology}</span>
+              <span>{tier}</span>
+              <span className="number">
+                {cost_usd === null ? "–" : `${cost_usd > 0 ? "~" : ""}${dollars(cost_usd)}`}
+              </span>
+              <time dateTime={started_at}>{dateOf(started_at)}</time>
+            </p>
+          </li>
+        ))}
+      </ul>
+      {data?.runs.length === 0 && (
+        <p className="empty" role="status">
+          {data.next ? (
+            "None on this page."
+          ) : before ? (
+            "There is nothing older."
+          ) : search || status ? (
+            "No run matches."
+          ) : (
+            <Link to="/">No run is saved yet. Ask the first question.</Link>
+          )}
+        </p>
+      )}
+      <div className="toolbar">
+        {before && (
+          <Link to={at({})} className="button">
+            Newest
+          </Link>
+        )}
+        {data?.next && (
+          <Link to={at({ before: data.next })} className="button">
+            Older
+          </Link>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import { type ReactNode, useEffect, useState } from "react";
+import { Link, navigate } from "../lib/router.js";
+import { type Watched, watch } from "../lib/watch.js";
+import { Actions, Ruling } from "../run/actions.js";
+import { RunView } from "../run/run-view.js";
+import { Problem } from "../ui/parts.js";
+
+export function RunPage({ run }: { run: string }): ReactNode {
+  const [{ scene, isOffline, error }, setWatched] = useState<Watched>({});
+  const [visit, setVisit] = useState({ run });
+  useEffect(() => {
+    const leave = new AbortController();
+    void watch(visit.run, leave.signal, setWatched);
+    return () => leave.abort();
+  }, [visit]);
+  // `last` and a prefix will name another run one day, so the address to keep is the id.
+  const id = scene?.result.run_id;
+  useEffect(() => {
+    if (id && id !== run) navigate(`/runs/${id}`, { replace: true });
+  }, [id, run]);
+
+  if (error)
+    return (
+      <div className="narrow stack">
+        <h1>This run cannot be shown</h1>
+        <Problem error={error} />
+        <Link to="/runs">See the saved runs</Link>
+      </div>
+    );
+  const parent = scene?.result.parent_run_id;
+  return (
+    <>
+      {isOffline && (
+        <p className="offline" role="alert">
+          The connection is lost. Trying again…
+        </p>
+      )}
+      {scene && (
+        <RunView
+          scene={scene}
+          actions={<Actions scene={scene} onResumed={() => setVisit({ run })} />}
+          ruling={!scene.isLive && scene.result.needs_human && <Ruling run={run} />}
+          parent={<Link to={`/runs/${parent}`}>{parent}</Link>}
+        />
+      )}
+    </>
+  );
+}

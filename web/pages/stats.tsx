@@ -1,0 +1,143 @@
+import type { ReactNode } from "react";
+import { costOf, counted, duration } from "../../src/report/words.js";
+import type { Bias, Stats as Measured, ModelStats } from "../../src/stats/schema.js";
+import { percent, points, span } from "../../src/stats/words.js";
+import { dateOf, whole } from "../lib/format.js";
+import { useQuery, useTitle } from "../lib/hooks.js";
+import { Link } from "../lib/router.js";
+import { Model, Notes, Problem, Scroller, Section } from "../ui/parts.js";
+
+const BIASES: Record<keyof Measured["bias"], { name: string; meaning: string }> = {
+  self: {
+    name: "Its own answer",
+    meaning: "Against how the others rank the same pair. A reviewer reads its own first, so this includes that pull.",
+  },
+  first_place: {
+    name: "The answer shown first",
+    meaning: "The first of the others' answers, against the models' strengths.",
+  },
+  length: { name: "The longer answer", meaning: "Against even odds. Longer may also be better." },
+};
+
+/** An estimate and its interval on a track from 0 to 1, whose middle is "no difference". */
+function Interval({ at, within: [low = 0, high = 1] }: { at: number; within: number[] }): ReactNode {
+  const clamped = (share: number): number => Math.min(1, Math.max(0, share)) * 100;
+  return (
+    <span className="interval" aria-hidden="true">
+      <span style={{ left: `${clamped(low)}%`, right: `${100 - clamped(high)}%` }} />
+      <i style={{ left: `${clamped(at)}%` }} />
+    </span>
+  );
+}
+
+function Row({ stats }: { stats: ModelStats }): ReactNode {
+  const { model, strength, calls, failure_rate, failure_rate_interval, latency_ms } = stats;
+  return (
+    <tr>
+      <th scope="row">
+        <Model id={model} />
+      </th>
+      <td className="plot">{strength && <Interval at={strength.win_rate} within={strength.interval} />}</td>
+      <td className="number">
+        {strength ? percent(strength.win_rate) : "–"}
+        <small>
+          {strength ? `${span(strength.interval, percent)}, ${counted(strength.runs, "run")}` : "not compared"}
+        </small>
+      </td>
+      <td className="number">{whole(calls)}</td>
+      <td className="number">
+        {failure_rate === null ? "–" : percent(failure_rate)}
+        <small>{failure_rate_interval && span(failure_rate_interval, percent)}</small>
+      </td>
+      <td className="number">
+        {latency_ms ? duration(latency_ms.median) : "–"}
+        <small>{latency_ms && `p95 ${duration(latency_ms.p95)}`}</small>
+      </td>
+      <td className="number">{costOf(stats)}</td>
+    </tr>
+  );
+}
+
+function Lean({ bias }: { bias: Bias }): ReactNode {
+  if (!bias) return <p>No run could show it yet.</p>;
+  const [low = 0, high = 0] = bias.interval;
+  return (
+    <>
+      <p className="headline">{points(bias.effect)} points</p>
+      <Interval at={0.5 + bias.effect / 2} within={bias.interval.map((effect) => 0.5 + effect / 2)} />
+      <p>
+        <strong>{low > 0 ? "Favoured" : high < 0 ? "Disfavoured" : "No clear bias"}:</strong>{" "}
+        {span(bias.interval, points)}, from {counted(bias.runs, "run")}
+      </p>
+    </>
+  );
+}
+
+export function Stats(): ReactNode {
+  const { data, error } = useQuery<Measured>("/v1/council/stats");
+  useTitle("Models");
+  return (
+    <>
+      <div className="stack">
+        <h1>Models</h1>
+        <Problem error={error} />
+        {data?.since && (
+          <p className="lede">
+            From the newest {counted(data.runs, "run")}, since {dateOf(data.since)}. Each range is a 95% interval.
+          </p>
+        )}
+        <Notes tone="warn" notes={data?.damaged.map((id) => `Run ${id} is damaged and is left out.`) ?? []} />
+        {data?.runs === 0 && (
+          <p className="empty">
+            <Link to="/">There is nothing to measure yet. Ask the first question.</Link>
+          </p>
+        )}
+      </div>
+      {data && data.runs > 0 && (
+        <>
+          <Section
+            title="Strength"
+            hint="The chance that peers rank a model's answer above an average model's. It is their opinion, not accuracy."
+          >
+            <Scroller>
+              <table className="table">
+                <thead>
+                  <tr>
+                    <th scope="col">Model</th>
+                    <th scope="col" className="axis">
+                      <span>0%</span> <span>100%</span>
+                    </th>
+                    {["Strength", "Calls", "Failures", "Median time", "Cost"].map((name) => (
+                      <th scope="col" key={name} className="number">
+                        {name}
+                      </th>
+                    ))}
+                  </tr>
+                </thead>
+                <tbody>
+                  {data.models.map((stats) => (
+                    <Row key={stats.model} stats={stats} />
+                  ))}
+                </tbody>
+              </table>
+            </Scroller>
+          </Section>
+          <Section
+            title="What reviewers lean toward"
+            hint="How much more often such an answer wins a comparison. Zero is no bias."
+          >
+            <div className="columns" data-count="3">
+              {Object.entries(BIASES).map(([kind, { name, meaning }]) => (
+                <div key={kind} className="lean">
+                  <h3>{name}</h3>
+                  <Lean bias={data.bias[kind as keyof typeof BIASES]} />
+                  <p className="hint">{meaning}</p>
+                </div>
+              ))}
+            </div>
+          </Section>
+        </>
+      )}
+    </>
+  );
+}

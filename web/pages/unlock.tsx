@@ -1,0 +1,31 @@
+import { type FormEvent, type ReactNode, useState } from "react";
+import { ApiError, unlock } from "../lib/api.js";
+import { useAction, useTitle } from "../lib/hooks.js";
+import { Problem } from "../ui/parts.js";
+
+export function Unlock(): ReactNode {
+  const [token, setToken] = useState("");
+  const { run, error } = useAction();
+  useTitle("Token needed");
+  const submit = (event: FormEvent): void => {
+    event.preventDefault();
+    run(() => unlock(token.trim()));
+  };
+  const isRefused = error instanceof ApiError && error.code === "unauthorized";
+  return (
+    <form className="narrow stack" onSubmit={submit}>
+      <h1>This council sits in private</h1>
+      <p className="lede">
+        Give the server's <code>LLM_COUNCIL_API_TOKEN</code>. This tab keeps it until you close it.
+      </p>
+      <label className="field">
+        <span>API token</span>
+        <input type="password" required value={token} onChange={({ target }) => setToken(target.value)} />
+      </label>
+      <button type="submit" className="button primary">
+        Unlock
+      </button>
+      <Problem error={isRefused ? new Error("That is not this server's token.") : error} />
+    </form>
+  );
+}

@@ -1,0 +1,47 @@
+import type { ReactNode } from "react";
+import { dateOf } from "../lib/format.js";
+import type { Scene } from "../lib/scene.js";
+import { Markdown } from "../text/markdown.js";
+import { State } from "../ui/parts.js";
+
+const LONGEST_TITLE = 240;
+
+export function Heading({ scene: { result, start }, parent }: { scene: Scene; parent?: ReactNode }): ReactNode {
+  const question = result.question.trim();
+  const [line = ""] = question.split("\n", 1);
+  const title = line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE).replace(/\s+\S*$/, "")}…` : line;
+  const files = [
+    ...start.brief.attachments.map(({ name }) => name),
+    ...start.brief.evidence.map(({ source }) => source),
+  ];
+  return (
+    <header className="heading">
+      <p className="facts">
+        <span role="status">
+          <State is={result.status} />
+        </span>
+        <span>{result.topology}</span>
+        <span>{result.tier} tier</span>
+        <time dateTime={result.started_at}>{dateOf(result.started_at)}</time>
+        <span>run {result.run_id}</span>
+        {result.parent_run_id && <span>after {parent ?? result.parent_run_id}</span>}
+      </p>
+      <h1 dir="auto" data-long={title.length > 110 || undefined}>
+        {title}
+      </h1>
+      {title !== question && (
+        <details>
+          <summary>The whole question</summary>
+          <Markdown text={question} />
+        </details>
+      )}
+      {files.length > 0 && (
+        <ul className="chips" aria-label="Attached">
+          {[...new Set(files)].map((name) => (
+            <li key={name}>{name}</li>
+          ))}
+        </ul>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,145 @@
+import type { ReactNode } from "react";
+import type { CallView } from "../../src/fold/calls.js";
+import { foldUsage } from "../../src/fold/usage.js";
+import { costOf, duration } from "../../src/report/words.js";
+import { inLabelOrder } from "../../src/rules/labels.js";
+import type { MemberResult } from "../../src/schema/result.js";
+import { spaced } from "../lib/format.js";
+import type { Scene } from "../lib/scene.js";
+import type { Span } from "../lib/spans.js";
+import { Markdown } from "../text/markdown.js";
+import { Dialog } from "../ui/dialog.js";
+import { Model, Notes, Scroller, Section, State } from "../ui/parts.js";
+import { Critiques } from "./ballots.js";
+import { hueOf, Seal, useSeats } from "./seats.js";
+
+/** A member's model may also chair, plan or judge, which is not its work as a member. */
+const isBy =
+  ({ name }: MemberResult) =>
+  (call: object): boolean =>
+    "seat" in call &&
+    "stage" in call &&
+    call.seat === name &&
+    /^(answer|review|repair|revise)$/.test(String(call.stage));
+
+function stateOf(member: MemberResult, call: CallView | undefined, isLive: boolean): ReactNode {
+  if (call && !call.outcome) {
+    if (!isLive) return <State is="stopped" />;
+    const doing = call.stage === "revise" ? "revising" : "reviewing";
+    return <State is={call.state}>{call.stage === "answer" || call.state === "retrying" ? call.state : doing}</State>;
+  }
+  if (member.status === "pending") return <State is={isLive ? "queued" : "not_asked"} />;
+  if (member.status !== "ok") return <State is={member.status} />;
+  return <State is={member.truncated ? "cut_off" : member.late ? "late" : "done"} />;
+}
+
+function Said({ scene, member }: { scene: Scene; member: MemberResult }): ReactNode {
+  const answers = scene.calls.filter(isBy(member)).filter(({ stage }) => stage === "answer");
+  const streaming = scene.isLive && answers.some(({ outcome }) => !outcome);
+  // A gate's member answers once for each part of the change.
+  const texts =
+    member.answer === null || scene.result.topology === "gate"
+      ? answers
+      : [{ key: answers[0]?.key, text: member.answer }];
+  const isCritic = member.status === "ok" && member.answer === null;
+  return (
+    <>
+      {texts.map(({ key = "", text }) => (
+        <Markdown key={key} text={text} isStreaming={streaming} />
+      ))}
+      {member.error_detail && (
+        <Notes
+          tone={member.status === "cancelled" ? "plain" : "bad"}
+          title={`No answer (${spaced(member.status)})`}
+          notes={[member.error_detail]}
+        />
+      )}
+      {isCritic && <Critique calls={scene.calls.filter(isBy(member))} />}
+    </>
+  );
+}
+
+/** A critic in a sequence never answers, so its critique stands for it. */
+function Critique({ calls }: { calls: CallView[] }): ReactNode {
+  return calls.map(({ key, text }) => <Markdown key={key} text={text} />);
+}
+
+function Card({ scene, member, spans }: { scene: Scene; member: MemberResult; spans: Span[] }): ReactNode {
+  const { open } = useSeats();
+  const call = scene.calls.filter(isBy(member)).at(-1);
+  const sent = spans.filter(isBy(member)).filter(({ usage }) => usage);
+  const time = sent.reduce((sum, { from, to }) => sum + to - from, 0);
+  const isStreaming = scene.isLive && call?.stage === "answer" && !call.outcome;
+  return (
+    <li className="member" style={hueOf(member.label)}>
+      <header>
+        <h3>
+          <Seal label={member.label} />
+          <Model id={member.name} />
+        </h3>
+        <p className="facts">
+          {stateOf(member, call, scene.isLive)}
+          {sent.length > 0 && <span>{duration(time)}</span>}
+          {sent.some(({ end }) => end !== "running") && (
+            <span>{costOf(foldUsage(scene.events.filter(isBy(member))).total)}</span>
+          )}
+        </p>
+      </header>
+      <Scroller className={isStreaming ? "said following" : "said"}>
+        <div>
+          <Said scene={scene} member={member} />
+        </div>
+      </Scroller>
+      <button type="button" className="more" onClick={() => open(member.label)}>
+        Open {member.label}
+      </button>
+    </li>
+  );
+}
+
+export function Members({ scene, spans }: { scene: Scene; spans: Span[] }): ReactNode {
+  const { members, rounds } = scene.result;
+  const hasRevised = rounds.some(({ round, role }) => role === "revise" || (role === "debate" && round > 1));
+  return (
+    <Section
+      title="The members"
+      hint={hasRevised ? "Each one's latest text." : "Each one's own words, as it wrote them."}
+    >
+      <ul className="members" data-count={members.length} data-live={scene.isLive || undefined}>
+        {inLabelOrder(members).map((member) => (
+          <Card key={member.label} scene={scene} member={member} spans={spans} />
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+export function MemberSheet({ scene, label, onClose }: { scene: Scene; label: string; onClose(): void }): ReactNode {
+  const { members, reviews } = scene.result;
+  const member = members.find((each) => each.label === label);
+  const name = scene.start.plan.members.find((each) => each.label === label)?.name ?? "";
+  const title = (
+    <>
+      <Seal label={label} />
+      <Model id={name} />
+    </>
+  );
+  return (
+    <Dialog kind="sheet" title={title} onClose={onClose}>
+      {member?.reasoning && (
+        <details>
+          <summary>Its reasoning</summary>
+          <p className="plain hint">{member.reasoning}</p>
+        </details>
+      )}
+      <h3 className="eyebrow">{label}</h3>
+      {member ? <Said scene={scene} member={member} /> : <p>This member was not needed.</p>}
+      {reviews.some(({ critiques }) => critiques[label]) && (
+        <>
+          <h3 className="eyebrow">What the reviewers said</h3>
+          <Critiques reviews={reviews} label={label} />
+        </>
+      )}
+    </Dialog>
+  );
+}

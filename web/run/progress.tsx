@@ -1,0 +1,54 @@
+import type { ReactNode } from "react";
+import { costOf, duration } from "../../src/report/words.js";
+import type { Stage } from "../../src/schema/names.js";
+import type { Scene } from "../lib/scene.js";
+import type { Span } from "../lib/spans.js";
+import { Bar, Figures, Notes } from "../ui/parts.js";
+import { hueOf } from "./seats.js";
+
+/** The stages that are sure to come, so that they can be shown before they begin. */
+function expected({ result, start: { plan } }: Scene): Stage[] {
+  const chair: Stage[] = plan.chairman_disabled || result.topology === "vote" ? [] : ["synthesis"];
+  const reviews = plan.review && plan.members.length > 1 && ["fanout", "gate"].includes(result.topology);
+  return ["answer", ...(reviews ? ["review" as const] : []), ...chair];
+}
+
+export function Progress({ scene, spans, length }: { scene: Scene; spans: Span[]; length: number }): ReactNode {
+  const { calls, loading, result, start } = scene;
+  const stages = [...new Set([...calls.map(({ stage }) => stage), ...expected(scene)])];
+  const labelOf = (seat: string): string | undefined => start.plan.members.find(({ name }) => name === seat)?.label;
+  return (
+    <div className="progress">
+      <div className="track">
+        <ol aria-label="Stages">
+          {stages.map((stage) => {
+            const own = calls.filter((call) => call.stage === stage);
+            const done = own.filter(({ outcome }) => outcome).length;
+            return (
+              <li
+                key={stage}
+                data-begun={own.length > 0 || undefined}
+                aria-current={done < own.length ? "step" : undefined}
+              >
+                <span className="pips" aria-hidden="true">
+                  {own.map(({ key, seat, outcome }) => (
+                    <i key={key} style={hueOf(labelOf(seat))} data-end={outcome ? outcome.ok : "open"} />
+                  ))}
+                </span>
+                <strong>{stage}</strong> {own.length > 0 ? `${done} of ${own.length} ended` : "to come"}
+              </li>
+            );
+          })}
+        </ol>
+        <Figures of={{ Time: duration(length), "Cost so far": spans.length > 0 ? costOf(result.usage.total) : "–" }} />
+      </div>
+      {loading && (
+        <p className="loading">
+          {loading.step} {loading.model}
+          {loading.step === "downloading" && <Bar to={loading.done_bytes / (loading.total_bytes || 1)} />}
+        </p>
+      )}
+      <Notes tone="warn" notes={result.notices} />
+    </div>
+  );
+}

@@ -1,0 +1,76 @@
+import type { ReactNode } from "react";
+import { costOf, duration } from "../../src/report/words.js";
+import { whole } from "../lib/format.js";
+import type { Scene } from "../lib/scene.js";
+import type { Span } from "../lib/spans.js";
+import { Bar, Model, Scroller, Section, State } from "../ui/parts.js";
+import { hueOf } from "./seats.js";
+
+export function Timeline({ scene, spans, length }: { scene: Scene; spans: Span[]; length: number }): ReactNode {
+  if (spans.length === 0) return null;
+  const { result, start } = scene;
+  const { total, by_stage } = result.usage;
+  const dearest = Math.max(...spans.map(({ usage }) => usage?.known_cost_usd ?? 0));
+  const labelOf = ({ seat, stage }: Span): string | undefined =>
+    stage === "synthesis" ? undefined : start.plan.members.find(({ name }) => name === seat)?.label;
+  const byStage = Object.entries(by_stage).map(([stage, line]) => `${stage} ${costOf(line)}`);
+  return (
+    <Section
+      title="Time and money"
+      hint={total.known_cost_usd > 0 ? byStage.join(" · ") : "Every call, in order of starting."}
+    >
+      <Scroller>
+        <table className="table timeline">
+          <thead>
+            <tr>
+              <th scope="col">Stage</th>
+              <th scope="col">Seat</th>
+              <th scope="col" className="axis">
+                <span>0 s</span> <span>{duration(length)}</span>
+              </th>
+              {["Time", "Tokens", "Cost"].map((name) => (
+                <th scope="col" key={name} className="number">
+                  {name}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {spans.map((span, place) => {
+              const { id, stage, seat, from, to, end, usage } = span;
+              const hue = hueOf(labelOf(span));
+              const isSettled = usage && end !== "running";
+              return (
+                <tr key={id} data-end={end} data-again={spans[place - 1]?.stage === stage || undefined}>
+                  <td className="stage">{stage}</td>
+                  <th scope="row">
+                    <Model id={seat} /> {end !== "ok" && <State is={end} />}
+                  </th>
+                  <td className="when">
+                    {usage && <Bar from={from / (length || 1)} to={to / (length || 1)} style={hue} />}
+                  </td>
+                  <td className="number">{usage ? duration(to - from) : "–"}</td>
+                  <td className="number">{isSettled ? whole(usage.prompt_tokens + usage.completion_tokens) : "–"}</td>
+                  <td className="number cost">
+                    {isSettled ? costOf(usage) : "–"}
+                    {isSettled && dearest > 0 && <Bar from={1 - usage.known_cost_usd / dearest} to={1} style={hue} />}
+                  </td>
+                </tr>
+              );
+            })}
+          </tbody>
+          <tfoot>
+            <tr>
+              <th scope="row" colSpan={3}>
+                The whole run
+              </th>
+              <td className="number">{duration(length)}</td>
+              <td className="number">{whole(total.prompt_tokens + total.completion_tokens)}</td>
+              <td className="number">{costOf(total)}</td>
+            </tr>
+          </tfoot>
+        </table>
+      </Scroller>
+    </Section>
+  );
+}

@@ -1,0 +1,128 @@
+/** The small pieces that every page is made of. */
+import { type CSSProperties, createElement, Fragment, type ReactNode, useId } from "react";
+import { spaced } from "../lib/format.js";
+
+export type Tone = "good" | "warn" | "bad" | "live" | "plain";
+
+const TONES: Record<string, Tone> = Object.fromEntries(
+  Object.entries({
+    good: "complete ok listed closed done passed consensus pass approved",
+    warn: "degraded interrupted half_open retrying sent_back no_consensus unclear major late cut_off",
+    live: "running waiting thinking writing",
+    plain:
+      "cancelled queued pending unchecked not_downloaded not_asked stopped reused released continue cap minor info",
+  }).flatMap(([tone, names]) => names.split(" ").map((name) => [name, tone as Tone])),
+);
+
+/** Whatever is not named above is a failure. */
+export const toneOf = (state: string): Tone => TONES[state] ?? "bad";
+
+export function State({
+  is,
+  tone = toneOf(is),
+  children = spaced(is),
+}: {
+  is: string;
+  tone?: Tone;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <span className="state" data-tone={tone}>
+      {children}
+    </span>
+  );
+}
+
+/** A message of our own, in which `this` is a command. */
+export function Message({ text }: { text: string }): ReactNode {
+  const parts = text.split(/`([^`\n]+)`/).map((part, place) => (place % 2 ? createElement("code", null, part) : part));
+  return createElement(Fragment, null, ...parts);
+}
+
+export function Notes({ tone, title, notes }: { tone: Tone; title?: string; notes: readonly string[] }): ReactNode {
+  if (notes.length === 0) return null;
+  return (
+    <div className="notes" data-tone={tone}>
+      {title && <strong>{title}</strong>}
+      {[...new Set(notes)].map((note) => (
+        <p key={note}>
+          <Message text={note} />
+        </p>
+      ))}
+    </div>
+  );
+}
+
+export function Problem({ error }: { error?: Error }): ReactNode {
+  return (
+    error && (
+      <div role="alert">
+        <Notes tone="bad" notes={[error.message]} />
+      </div>
+    )
+  );
+}
+
+export function Section({
+  title,
+  hint,
+  children,
+}: {
+  title: string;
+  hint?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  const id = useId();
+  return (
+    <section className="section" aria-labelledby={id}>
+      <header>
+        <h2 id={id}>{title}</h2>
+        {hint && <p>{hint}</p>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Scroller({ className = "", children }: { className?: string; children: ReactNode }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be within reach of the keyboard
+    <div className={`scroller ${className}`} tabIndex={0}>
+      {children}
+    </div>
+  );
+}
+
+export function Figures({ of }: { of: Record<string, ReactNode> }): ReactNode {
+  return (
+    <dl className="figures">
+      {Object.entries(of).map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** A share of a track, drawn beside the figure that it repeats. */
+export function Bar({ from = 0, to, style }: { from?: number; to: number; style?: CSSProperties }): ReactNode {
+  return (
+    <span className="bar" aria-hidden="true" style={style}>
+      <span style={{ left: `${from * 100}%`, width: `${(to - from) * 100}%` }} />
+    </span>
+  );
+}
+
+/** A model's id with its vendor set back, and free to break after it. */
+export function Model({ id }: { id: string }): ReactNode {
+  const cut = id.split(" ", 1).join().lastIndexOf("/") + 1;
+  return (
+    <span className="model">
+      <span>{id.slice(0, cut)}</span>
+      <wbr />
+      {id.slice(cut)}
+    </span>
+  );
+}
