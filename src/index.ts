@@ -1,6 +1,6 @@
 export { type Council, createCouncil } from "./council/council.js";
 export type { Drill, DrillCase } from "./council/drill.js";
-export type { Health, HealthOptions } from "./council/health.js";
+export type { HealthOptions } from "./council/health.js";
 export type { AskOptions, CouncilOptions, ModelInput, ResumeOptions } from "./council/options.js";
 export { foldResult } from "./fold/result.js";
 export type { PlanOptions } from "./planner/plan.js";
@@ -25,6 +25,7 @@ export type { Check, EvidenceTool, Run, Topology } from "./runtime/run.js";
 export type { Failure, Message, Outcome } from "./schema/call.js";
 export { CouncilError } from "./schema/errors.js";
 export type { CouncilEvent, StoredEvent } from "./schema/events.js";
+export type { Health } from "./schema/health.js";
 export { LIMITS, type Tier } from "./schema/names.js";
 export type { Brief, Member, Plan, Seat } from "./schema/plan.js";
 export type { Evidence } from "./schema/request.js";

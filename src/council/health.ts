@@ -1,38 +1,19 @@
-import { z } from "zod";
 import { SHIPPED_TIERS, tierOf } from "../config/pools.js";
 import { fallbackCandidates } from "../rules/fallback.js";
 import { CouncilError } from "../schema/errors.js";
-import { FALLBACK_MODES, TIERS } from "../schema/names.js";
+import type { Health, SeatHealth } from "../schema/health.js";
 import type { Plan } from "../schema/plan.js";
 import type { Context } from "./context.js";
 import { planFor, requestOf } from "./draft.js";
 import { openBreakers } from "./drill.js";
 import type { RequestOptions } from "./options.js";
-import { checkSeats, type RoledSeat, type SeatHealth, seatHealthSchema } from "./seat-checks.js";
+import { checkSeats, type RoledSeat } from "./seat-checks.js";
 
 export interface HealthOptions extends RequestOptions {
   /** Sends each seat one tiny request, through the path that real runs take. */
   deep?: boolean;
   signal?: AbortSignal;
 }
-
-export const healthSchema = z.object({
-  ready: z.boolean().describe("No member and no chairman has a problem."),
-  deep: z.boolean(),
-  tier: z.enum(TIERS),
-  models: z.array(z.string()),
-  chairman_model: z.string().nullable(),
-  aggregator_model: z.string().describe("A fallback candidate only."),
-  chairman_fallback_mode: z.enum(FALLBACK_MODES),
-  chairman_fallback_candidates: z.array(z.string()),
-  seats: z.array(seatHealthSchema),
-  breakers: z.record(z.string(), z.enum(["closed", "open", "half_open"])),
-  keys: z.record(z.string(), z.string()).describe("Where each gateway's key came from; never the key."),
-  problems: z.array(z.string()),
-  config_file: z.string().nullable(),
-  config_warnings: z.array(z.string()),
-});
-export type Health = z.infer<typeof healthSchema>;
 
 export async function checkHealth(
   context: Context,

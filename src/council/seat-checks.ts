@@ -1,29 +1,14 @@
-import { z } from "zod";
 import type { Catalogue } from "../providers/catalogue.js";
 import { SDK_ENDPOINT } from "../providers/gateways.js";
 import { describeFailure } from "../rules/failure.js";
 import { nearest } from "../rules/nearest.js";
 import type { Outcome } from "../schema/call.js";
 import { CouncilError } from "../schema/errors.js";
-import { FAILURES } from "../schema/names.js";
+import type { SeatHealth } from "../schema/health.js";
 import type { Plan, Seat } from "../schema/plan.js";
 import { askOnce } from "./ask-once.js";
 import type { Context } from "./context.js";
 import type { ModelRegistry } from "./options.js";
-
-export const seatHealthSchema = z.object({
-  role: z.enum(["member", "chairman", "fallback"]),
-  name: z.string(),
-  model: z.string(),
-  endpoint: z.string(),
-  status: z
-    .enum(["ok", "listed", "unchecked", "not_listed", "not_downloaded", "not_set_up", ...FAILURES])
-    .describe("Only `ok` means that the model answered."),
-  problem: z.string().nullable(),
-  suggestion: z.string().nullable().describe("The nearest id that the endpoint lists."),
-  latency_ms: z.number().nullable(),
-});
-export type SeatHealth = z.infer<typeof seatHealthSchema>;
 
 export interface RoledSeat {
   seat: Seat;

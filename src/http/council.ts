@@ -1,9 +1,9 @@
 /** The routes whose caller waits for the answer, and cancels it by hanging up. */
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { healthSchema } from "../council/health.js";
 import { councilPlanSchema, planRequestSchema } from "../planner/schema.js";
 import { chairmanReport, DEFAULT_THRESHOLDS } from "../rules/chairman-report.js";
+import { healthSchema } from "../schema/health.js";
 import type { Result } from "../schema/result.js";
 import type { Service } from "../service/service.js";
 import { STATS_WINDOW, statsSchema } from "../stats/schema.js";

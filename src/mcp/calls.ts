@@ -1,8 +1,8 @@
 /** What each tool does. */
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import type { Health } from "../council/health.js";
 import { planAsText } from "../report/plan.js";
 import { CouncilError } from "../schema/errors.js";
+import type { Health } from "../schema/health.js";
 import { Refusal } from "../service/refusal.js";
 import { isUnderWay, type Service } from "../service/service.js";
 import { fitted, gateReply, runReply } from "./reply.js";

@@ -1,7 +1,7 @@
 /** What an agent reads before it chooses a tool. Every word here is sent with each of its requests. */
 import { z } from "zod";
-import { healthSchema } from "../council/health.js";
 import { councilPlanSchema, planRequestSchema } from "../planner/schema.js";
+import { healthSchema } from "../schema/health.js";
 import { TIERS, TOPOLOGIES } from "../schema/names.js";
 import { requestSchema } from "../schema/request.js";
 import { resultSchema } from "../schema/result.js";

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import type { Council } from "../council/council.js";
-import type { Health } from "../council/health.js";
 import type { Observer } from "../observe/observer.js";
 import type { PlanOptions } from "../planner/plan.js";
 import type { CouncilPlan } from "../planner/schema.js";
@@ -8,6 +7,7 @@ import { counted } from "../report/words.js";
 import { onAbort } from "../runtime/clock.js";
 import { CouncilError } from "../schema/errors.js";
 import type { CouncilEvent } from "../schema/events.js";
+import type { Health } from "../schema/health.js";
 import type { RunRequest } from "../schema/request.js";
 import type { Result, RunStatus } from "../schema/result.js";
 import type { VerifyOptions } from "../verify/options.js";
