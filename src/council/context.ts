@@ -48,7 +48,7 @@ export function contextOf(options: CouncilOptions, loaded?: Settings): Context {
   const { endpoints, secrets, data } = settings;
   const objects = new ModelRegistry();
   for (const model of model_objects) objects.idOf(model);
-  const transport = fetch ? { fetch, close: async () => {} } : createTransport(settings.proxies);
+  const transport = fetch ? { fetch, send: fetch, close: async () => {} } : createTransport(settings.proxies);
   return {
     settings,
     objects,
@@ -56,7 +56,13 @@ export function contextOf(options: CouncilOptions, loaded?: Settings): Context {
     transport,
     clock,
     defaults: parseRequest(request, objects),
-    gateways: new Gateways({ endpoints, secrets, prices: data.prices ?? {}, fetch: transport.fetch }),
+    gateways: new Gateways({
+      endpoints,
+      secrets,
+      prices: data.prices ?? {},
+      fetch: transport.fetch,
+      send: transport.send,
+    }),
     breakers: new Breakers(store, clock, data.council?.breaker_cooldown ?? BREAKER_COOLDOWN_MS),
     topologies: { ...BUILT_IN_TOPOLOGIES, ...topologies },
     tools: {

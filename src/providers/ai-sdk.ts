@@ -41,7 +41,6 @@ export function aiSdkModel(model: LanguageModel, origin: Origin, dialect: Dialec
     async send(request) {
       let failure: Failure | undefined;
       let finish: Finish | undefined;
-      let isSilent = true;
       try {
         const { stream } = await (model as LanguageModelV3).doStream({
           prompt: request.messages.map((message) => toSdkMessage(message, dialect)),
@@ -54,7 +53,6 @@ export function aiSdkModel(model: LanguageModel, origin: Origin, dialect: Dialec
         });
         for await (const part of stream) {
           if (request.signal.aborted) break;
-          if (part.type.endsWith("-delta")) isSilent = false;
           if (part.type === "text-delta") request.onDelta("text", part.delta);
           else if (part.type === "reasoning-delta") request.onDelta("reasoning", part.delta);
           else if (part.type === "raw") failure ??= failureInChunk(part.rawValue, origin);
@@ -64,7 +62,7 @@ export function aiSdkModel(model: LanguageModel, origin: Origin, dialect: Dialec
       } catch (error) {
         return failure ? { failure } : endingOfThrown(error, origin);
       }
-      return { ...(failure ? { failure } : finishOf(finish, origin, isSilent)), ...(finish && usageOf(finish.usage)) };
+      return { ...(failure ? { failure } : finishOf(finish, origin)), ...(finish && usageOf(finish.usage)) };
     },
   };
 }
@@ -104,30 +102,23 @@ function failureOf(error: unknown, origin: Origin): Failure {
 }
 
 /** Only a known reason is success: some providers end a cut stream without a word. */
-function finishOf(finish: Finish | undefined, origin: Origin, isSilent: boolean): Ending {
+function finishOf(finish: Finish | undefined, origin: Origin): Ending {
   const { unified, raw } = finish?.finishReason ?? {};
   if (unified === "length" || raw === "pause_turn") return { finish: "length" };
   if (unified === "stop" || raw === "eos") return { finish: "stop" };
   if (unified === "content-filter") return { failure: refusal(raw) };
-  const failure = brokenStream(
-    raw ? `the reply ended with "${raw}"` : "the reply ended before it was finished",
-    origin,
-  );
-  // LM Studio answers an overlong prompt with an empty 200.
-  const remedy = "Check that the prompt fits the context that the server loaded the model with.";
-  return { failure: isSilent && !raw && origin.type === "openai_compatible" ? { ...failure, remedy } : failure };
+  const message = raw ? `the reply ended with "${raw}"` : "the reply ended before it was finished";
+  return { failure: brokenStream(message, origin) };
 }
 
 function usageOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): Pick<Ending, "tokens" | "cost_usd"> {
   const cost_usd = typeof raw?.cost === "number" && raw.cost >= 0 ? raw.cost : undefined;
   if (!inputTokens?.total && !outputTokens?.total) return { cost_usd };
-  // The OpenAI-compatible SDK leaves cache writes in the raw usage.
-  const written = (raw?.prompt_tokens_details as { cache_write_tokens?: unknown } | null)?.cache_write_tokens;
   const tokens = {
     prompt_tokens: inputTokens.total ?? 0,
     completion_tokens: outputTokens.total ?? 0,
     cached_tokens: inputTokens.cacheRead ?? 0,
-    cache_write_tokens: inputTokens.cacheWrite || Number(written) || undefined,
+    cache_write_tokens: inputTokens.cacheWrite || undefined,
   };
   return { tokens, cost_usd };
 }

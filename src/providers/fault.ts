@@ -27,7 +27,7 @@ export function errorIn(body: unknown): unknown {
   return outer.error ?? (Array.isArray(outer.choices) ? outer.choices[0]?.error : undefined);
 }
 
-export function readFault(status: number | undefined, body: unknown, headers?: Headers): Fault {
+export function readFault(status: number | undefined, body: unknown, headers?: Pick<Headers, "get">): Fault {
   const parsed = typeof body === "string" ? parseJson(body) : body;
   const outer: unknown = Array.isArray(parsed) ? parsed[0] : parsed;
   // Web frameworks put the status's name in `error`, and the reason in a `message` beside it.
@@ -78,7 +78,7 @@ function collect(value: unknown, into: Map<string, unknown[]>, depth: number): v
   for (const [, field] of entries) collect(field, into, depth + 1);
 }
 
-function retryHint(headers: Headers | undefined, secondsInBody: unknown): number | undefined {
+function retryHint(headers: Pick<Headers, "get"> | undefined, secondsInBody: unknown): number | undefined {
   const after = headers?.get("retry-after") ?? "";
   const hints = [
     Number.parseFloat(headers?.get("retry-after-ms") ?? ""),

@@ -5,13 +5,14 @@ import type { Seat } from "../schema/plan.js";
 import { aiSdkModel, type LanguageModel } from "./ai-sdk.js";
 import { type Catalogue, catalogueOf } from "./catalogue.js";
 import { commandModel } from "./command.js";
+import { compatibleModel } from "./compatible.js";
 import type { Endpoint } from "./endpoint.js";
-import { hostedModel } from "./hosted.js";
 import type { LocalRuntime } from "./local/runtime.js";
 import type { Model } from "./model.js";
 import { isOllamaCloud, ollamaModel } from "./ollama.js";
 import { FREE, type Price, publishedTariff, type Tariff, tariffOf } from "./prices.js";
-import type { Fetch } from "./transport.js";
+import type { Fetch, Send } from "./transport.js";
+import { vendorModel } from "./vendor.js";
 
 /** A seat made callable. */
 export interface Line {
@@ -28,15 +29,19 @@ export interface GatewayOptions {
   /** Every key that the settings know of, to be kept out of whatever a provider sends back. */
   secrets: readonly string[];
   fetch: Fetch;
+  send: Send;
 }
 
 /** The endpoint of a seat whose model was passed in as an object: `sdk:` and its provider. */
 export const SDK_ENDPOINT = "sdk:";
 
+const MOST_TARIFFS_KEPT = 1000;
+
 /** One council's way to its models: what each seat's endpoint is, costs, and can take at once. */
 export class Gateways {
   readonly #options: GatewayOptions;
   readonly #queues = new Map<string, PQueue>();
+  readonly #tariffs = new Map<string, Promise<Tariff | null>>();
   #local: Promise<LocalRuntime> | undefined;
 
   constructor(options: GatewayOptions) {
@@ -71,11 +76,20 @@ export class Gateways {
   async tariff({ model, endpoint, remote_id }: Pick<Seat, "model" | "endpoint" | "remote_id">): Promise<Tariff | null> {
     const own = Object.entries(this.#options.prices).find(([id]) => canonical(id) === canonical(model));
     if (own) return tariffOf(own[1]);
-    if (endpoint.startsWith(SDK_ENDPOINT)) return publishedTariff(endpoint.slice(SDK_ENDPOINT.length), remote_id);
+    if (endpoint.startsWith(SDK_ENDPOINT)) return this.#published(endpoint.slice(SDK_ENDPOINT.length), remote_id);
     const { type, base_url = "" } = this.#options.endpoints.get(endpoint) ?? {};
     if (type === "local") return FREE;
     if (type === "ollama") return isOllamaCloud(remote_id) || new URL(base_url).host === "ollama.com" ? null : FREE;
-    return !type || type === "command" || type === "openai_compatible" ? null : publishedTariff(type, remote_id);
+    return !type || type === "command" || type === "openai_compatible" ? null : this.#published(type, remote_id);
+  }
+
+  /** A search of the catalogue takes longer than the rest of a run's set-up. */
+  #published(provider: string, id: string): Promise<Tariff | null> {
+    // Ids come from requests, so there is no end to them.
+    if (this.#tariffs.size > MOST_TARIFFS_KEPT) this.#tariffs.clear();
+    const tariff = this.#tariffs.get(`${provider} ${id}`) ?? publishedTariff(provider, id);
+    this.#tariffs.set(`${provider} ${id}`, tariff);
+    return tariff;
   }
 
   async catalogue(name: string): Promise<Catalogue> {
@@ -121,8 +135,10 @@ export class Gateways {
   async #model(endpoint: Endpoint, id: string): Promise<Model> {
     if (endpoint.type === "local") return (await this.local()).model(id);
     if (endpoint.type === "command") return commandModel(endpoint, id);
-    if (endpoint.type === "ollama") return ollamaModel(endpoint, id, this.#options.fetch);
-    return hostedModel(endpoint, id, this.#options.fetch);
+    if (endpoint.type === "ollama") return ollamaModel(endpoint, id, this.#options.send);
+    if (endpoint.type === "openrouter" || endpoint.type === "openai_compatible")
+      return compatibleModel(endpoint, id, this.#options.send);
+    return vendorModel(endpoint, id, this.#options.fetch);
   }
 
   #queue({ name, concurrency }: Endpoint): PQueue | null {

@@ -1,11 +1,13 @@
 /** Ollama's native API. Its OpenAI-compatible one cannot set the context size, and cuts a long prompt silently. */
+
 import { estimatePromptTokens } from "../rules/tokens.js";
 import { endingOfThrown } from "./ai-sdk.js";
 import { brokenStream, classifyFault } from "./classify.js";
+import { headersFor } from "./compatible.js";
 import type { Endpoint } from "./endpoint.js";
 import { readFault } from "./fault.js";
 import type { Ending, Model, ModelRequest } from "./model.js";
-import { type Fetch, fetchOk } from "./transport.js";
+import { fetchOk, type Received, type Send } from "./transport.js";
 
 interface Line {
   error?: unknown;
@@ -18,16 +20,11 @@ interface Line {
 
 export const isOllamaCloud = (id: string): boolean => /[:-]cloud$/.test(id);
 
-export function ollamaModel(endpoint: Endpoint, id: string, fetch: Fetch): Model {
+export function ollamaModel(endpoint: Endpoint, id: string, send: Send): Model {
   const exchange = async (request: ModelRequest): Promise<Ending> => {
-    const response = await fetchOk(fetch, `${endpoint.base_url}/api/chat`, {
+    const response = await fetchOk(send, `${endpoint.base_url}/api/chat`, {
       method: "POST",
-      headers: {
-        "Content-Type": "application/json",
-        "X-Council-Stage": request.stage,
-        ...(endpoint.api_key && { Authorization: `Bearer ${endpoint.api_key}` }),
-        ...endpoint.headers,
-      },
+      headers: headersFor(endpoint, request),
       body: JSON.stringify(bodyOf(id, request)),
       signal: request.signal,
     });
@@ -52,10 +49,11 @@ export function ollamaModel(endpoint: Endpoint, id: string, fetch: Fetch): Model
 }
 
 /** Not `readline`, which on newer versions of Node also ends a line at U+2028, inside a JSON string. */
-async function* linesOf({ body }: Response): AsyncGenerator<string> {
+async function* linesOf({ body }: Received): AsyncGenerator<string> {
   let held = "";
-  for await (const chunk of body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    const [first = "", ...rest] = chunk.split("\n");
+  const decoder = new TextDecoder();
+  for await (const bytes of body ?? []) {
+    const [first = "", ...rest] = decoder.decode(bytes, { stream: true }).split("\n");
     held += first;
     for (const next of rest) {
       yield held;

@@ -1,8 +1,26 @@
 import type { Dispatcher } from "undici";
 import { isLoopback } from "./endpoint.js";
-import { type Fault, readFault, WRONG_ADDRESS } from "./fault.js";
+import { errorIn, type Fault, readFault, WRONG_ADDRESS } from "./fault.js";
 
 export type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Response>;
+
+/** As much of a `Response` as reading a model's reply takes. */
+export interface Received {
+  status: number;
+  headers: Pick<Headers, "get">;
+  body: AsyncIterable<Uint8Array> | null;
+  text(): Promise<string>;
+}
+
+interface Sending {
+  method: "POST";
+  headers: Record<string, string>;
+  body: string;
+  signal: AbortSignal;
+}
+
+/** A request without the cost of web streams. Any `fetch` is one too. */
+export type Send = (url: string, init: Sending) => Promise<Received>;
 
 export interface Proxies {
   httpProxy: string;
@@ -12,6 +30,7 @@ export interface Proxies {
 
 export interface Transport {
   fetch: Fetch;
+  send: Send;
   close(): Promise<void>;
 }
 
@@ -26,14 +45,28 @@ export function createTransport(proxies: Proxies): Transport {
   const options = { headersTimeout: 0, bodyTimeout: 0, maxResponseSize: WIRE_LIMIT_BYTES };
   let direct: Dispatcher | undefined;
   let proxied: Dispatcher | undefined;
+  let undici: Promise<typeof import("undici")> | undefined;
+  const via = async (url: string): Promise<{ undici: typeof import("undici"); dispatcher: Dispatcher }> => {
+    undici ??= import("undici");
+    const loaded = await undici;
+    if (isLoopback(url)) direct ??= new loaded.Agent(options);
+    else proxied ??= new loaded.EnvHttpProxyAgent({ ...options, ...proxies });
+    return { undici: loaded, dispatcher: (isLoopback(url) ? direct : proxied) as Dispatcher };
+  };
   return {
     async fetch(url, init) {
-      const { Agent, EnvHttpProxyAgent, fetch } = await import("undici");
-      const isDirect = isLoopback(String(url));
-      if (isDirect) direct ??= new Agent(options);
-      else proxied ??= new EnvHttpProxyAgent({ ...options, ...proxies });
-      const dispatcher = isDirect ? direct : proxied;
-      return fetch(String(url), { ...(init as object), dispatcher }) as unknown as Promise<Response>;
+      const { undici, dispatcher } = await via(String(url));
+      return undici.fetch(String(url), { ...(init as object), dispatcher }) as unknown as Promise<Response>;
+    },
+    async send(url, { method, headers, body, signal }) {
+      const { undici, dispatcher } = await via(url);
+      const reply = await undici.request(url, { method, headers, body, signal, dispatcher });
+      return {
+        status: reply.statusCode,
+        headers: { get: (name) => reply.headers[name]?.toString() ?? null },
+        body: reply.body,
+        text: () => reply.body.text(),
+      };
     },
     async close() {
       await Promise.all([direct?.destroy(), proxied?.destroy()]);
@@ -58,11 +91,30 @@ export function misaddressed(status: number | undefined, message: string): Rejec
 }
 
 /** Throws a `Rejection` for any status but success. Redirects are not followed: the key would go with them. */
-export async function fetchOk(fetch: Fetch, url: string | URL | Request, init: RequestInit): Promise<Response> {
+export async function fetchOk<Url, Init, Reply extends Received>(
+  fetch: (url: Url, init: Init) => Promise<Reply>,
+  url: NoInfer<Url>,
+  init: NoInfer<Init>,
+): Promise<Reply> {
   const response = await fetch(url, { ...init, redirect: "manual" });
-  if (response.ok) return response;
+  if (response.status >= 200 && response.status < 300) return response;
   const body = await response.text();
   if (response.status < 400)
     throw misaddressed(response.status, "the server redirects, and redirects are not followed");
   throw new Rejection(readFault(response.status, body, response.headers));
+}
+
+/**
+ * A stream was asked for. JSON in its place is an error in disguise, which is thrown, or the whole
+ * reply of a server that cannot stream, which is returned. For a stream this gives undefined.
+ */
+export async function unstreamed(response: Received): Promise<unknown> {
+  const type = response.headers.get("content-type") ?? "";
+  if (!/text\/html|application\/json/.test(type)) return undefined;
+  const text = await response.text();
+  if (type.includes("html")) throw misaddressed(undefined, "the server answered with a web page");
+  const body: unknown = JSON.parse(text);
+  const error = errorIn(body);
+  if (error) throw new Rejection(readFault(undefined, { error }));
+  return body;
 }

@@ -71,8 +71,8 @@ function isQuoted({ start, end }: Candidate, text: string, answers: readonly str
     return true;
   const source = squeezed(text.slice(start, end));
   // A reply that is nothing but a ballot quotes nothing, or an answer could veto an order by naming it.
-  if (!answers.some((answer) => squeezed(answer).includes(source))) return false;
-  return squeezed(text) !== source;
+  if (squeezed(before + text.slice(end)) === "") return false;
+  return answers.some((answer) => squeezed(answer).includes(source));
 }
 
 function textsByLabel(value: unknown, find: LabelFinder): Record<string, string> {

@@ -19,7 +19,19 @@ function namesIn(models: readonly string[]): string {
  * ("I am X", "As X, I…", a signature), so an answer about models survives, and code is left alone.
  */
 export function selfMasker(models: readonly string[]): (text: string) => string {
-  const word = `(?:${namesIn(models)})(?![a-z])${VERSION}{0,4}`;
+  const names = namesIn(models);
+  const anyName = new RegExp(`\\b(?:${names})`, "i");
+  let mask: ((text: string) => string) | undefined;
+  return (text) => {
+    // Most texts name no model, and the patterns are costly to build.
+    if (!anyName.test(text)) return text;
+    mask ??= maskerFor(names);
+    return mask(text);
+  };
+}
+
+function maskerFor(names: string): (text: string) => string {
+  const word = `(?:${names})(?![a-z])${VERSION}{0,4}`;
   const name = String.raw`\*{0,2}${word}(?:(?:['’]s)?[ /-]${word}){0,4}\*{0,2}`;
   const self = `(?:${name}(?:${MAKER}${name})?|${ROLE}${MAKER}${name}|an? ${name} (?:language )?(?:model|assistant))`;
   const statements = [
