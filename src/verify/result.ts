@@ -80,7 +80,7 @@ const { status, tier, verdict_source, flags, notices, duration_ms } = resultSche
 
 export const gateResultSchema = z.object({
   run_id: z.string(),
-  exit_code: z.literal(Object.values(EXIT_CODES)),
+  exit_code: z.enum(EXIT_CODES),
   ...reportSchema.shape,
   blocking_issues: z.array(findingSchema).describe("The critical findings of a change that failed."),
   notices,

@@ -186,5 +186,6 @@ test("the OpenAPI document holds the routes and the shared schemas", async () =>
   const { paths, components } = (await (await serving()).call("/openapi.json")).body;
   expect(Object.keys(paths)).toEqual(expect.arrayContaining(["/v1/council/run", "/v1/runs/{id}/events", "/health"]));
   expect(Object.keys(components.schemas.Result.properties)).toEqual(Object.keys(resultSchema.shape));
+  expect(components.schemas.GateResult.properties.exit_code.enum).toEqual([0, 1, 2]);
   expect(components.schemas.RunRequest).toMatchObject({ required: ["prompt"], additionalProperties: false });
 });
