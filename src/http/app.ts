@@ -4,6 +4,7 @@ import type { MiddlewareHandler } from "hono";
 import { routePath } from "hono/route";
 import type { Logger } from "pino";
 import type { Metrics } from "../observe/metrics.js";
+import { addPageRoutes } from "../page/routes.js";
 import type { Service } from "../service/service.js";
 import { addChatRoutes } from "./chat.js";
 import type { App, Env } from "./contract.js";
@@ -36,7 +37,7 @@ export function createApp(
 
   app.use(everyResponse(log, metrics), ownSiteOnly(host, allowed_hosts));
   addOpenRoutes(app, service);
-  // The web page and its assets belong here.
+  addPageRoutes(app);
 
   if (api_token) app.use(requireToken(api_token));
   app.use(bodyLimit(max_body_bytes));

@@ -2,6 +2,7 @@
 import { createRoute } from "@hono/zod-openapi";
 import type { Context, TypedResponse } from "hono";
 import { z } from "zod";
+import { exportHtml } from "../page/export.js";
 import { resultAsMarkdown } from "../report/markdown.js";
 import type { CouncilEvent } from "../schema/events.js";
 import { requestSchema } from "../schema/request.js";
@@ -150,11 +151,15 @@ export function addRunRoutes(app: App, service: Service): void {
       path: "/v1/runs/{id}/export",
       operationId: "exportRun",
       summary: "Download a run as a document",
-      request: { params, query: z.object({ format: z.enum(["md", "json"]).default("md") }) },
+      request: { params, query: z.object({ format: z.enum(["md", "json", "html"]).default("md") }) },
       responses: {
         200: {
           description: "The document.",
-          content: { "text/markdown": { schema: z.string() }, "application/json": { schema: result } },
+          content: {
+            "text/markdown": { schema: z.string() },
+            "text/html": { schema: z.string() },
+            "application/json": { schema: result },
+          },
         },
         ...ERRORS,
       },
@@ -164,6 +169,7 @@ export function addRunRoutes(app: App, service: Service): void {
       const saved = await council.get(c.req.param("id"));
       c.header("Content-Disposition", `attachment; filename="council-${saved.run_id}.${format}"`);
       if (format === "json") return c.json(saved, 200);
+      if (format === "html") return c.html(await exportHtml(council.store, saved.run_id), 200);
       return c.body(resultAsMarkdown(saved), 200, { "Content-Type": "text/markdown; charset=utf-8" });
     },
   );

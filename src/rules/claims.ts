@@ -8,6 +8,14 @@ const linkKey = (link: string): string => link.replace(/\/$/, "").toLowerCase();
 const figureKey = (figure: string): string =>
   figure.replace(/[$€£,%]/g, "").replace(/^(\d+)\.0+$|^(\d+\.\d*[1-9])0+$/, "$1$2");
 
+/** Each figure and link in a text with its offset, in order, for a view that marks them. */
+export function claimsIn(text: string): { claim: string; at: number }[] {
+  const links = [...text.matchAll(LINK)].map(({ 0: link, index }) => ({ claim: linksIn(link)[0] ?? link, at: index }));
+  const prose = text.replace(LINK, (link) => " ".repeat(link.length));
+  const figures = [...prose.matchAll(FIGURE)].map(({ 0: claim, index }) => ({ claim, at: index }));
+  return [...links, ...figures].sort((a, b) => a.at - b.at);
+}
+
 /**
  * The figures and links in a synthesis that stand in none of its sources. List numbering is no
  * claim, and nor is a bare count up to `members`, as in "2 of the 3 answers".

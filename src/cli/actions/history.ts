@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { exportHtml } from "../../page/export.js";
 import { resultAsMarkdown } from "../../report/markdown.js";
 import { dollars } from "../../report/words.js";
 import type { CommonFlags, OutputFlags } from "../define.js";
@@ -56,6 +57,7 @@ export function exportRun(run: string, flags: CommonFlags & { format?: string; o
   return withCouncil(
     flags,
     async ({ council }) => {
+      if (format === "html" || format === "htm") return writeOutput(await exportHtml(council.store, run), flags.out);
       const result = await council.get(run);
       writeOutput(format === "json" ? `${JSON.stringify(result, null, 2)}\n` : resultAsMarkdown(result), flags.out);
     },
