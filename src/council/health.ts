@@ -100,3 +100,5 @@ function problemsOf(seats: readonly SeatHealth[]): string[] {
     return `${isShared ? "Every seat" : `The ${who.join(", the ")}`}: ${problem}`;
   });
 }
+
+export type { Health };
