@@ -1,7 +1,38 @@
-import type { Command } from "commander";
-import { command, positiveInteger } from "../define.js";
+import { type Command, Option } from "commander";
+import { command, positiveInteger, type RequestFlags, withRequestFlags } from "../define.js";
+
+export interface RowsFlags extends RequestFlags {
+  concurrency?: number;
+}
+
+export interface EvalFlags extends RowsFlags {
+  judge?: string;
+  html?: string;
+  saveTo?: string;
+}
+
+function withRowsFlags(cmd: Command): Command {
+  const cap = withRequestFlags(cmd).options.find(({ long }) => long === "--max-usd");
+  if (cap) cap.description = "never spend more than this on all the rows together";
+  return cmd.option("--concurrency <rows>", "rows at once (default: 8, or what the endpoints allow)", positiveInteger);
+}
 
 export function addEvaluateCommands(program: Command): void {
+  withRowsFlags(command(program, "batch <file>", "put each question of a JSON Lines or CSV file to the council"))
+    .requiredOption("--out <file>", "JSON Lines, or CSV if it ends in .csv; run again to finish it")
+    .option("--json", "print the summary as JSON")
+    .action(async (file: string, flags) => (await import("../actions/batch.js")).runBatch(file, flags));
+
+  // Under its own name it would share a value with --no-save.
+  const save = new Option("--save <file>", "write the fitted calibration, for --calibration");
+  save.attributeName = () => "saveTo";
+  withRowsFlags(command(program, "eval <file>", "compare each member, the votes and --topology a,b on known answers"))
+    .addOption(save)
+    .option("--judge <model>", "grade the answers as free text, by this model from outside the panel")
+    .option("--html <file>", "also write a report that plots accuracy against cost")
+    .option("--json", "print the evaluation as JSON")
+    .action(async (file: string, flags: EvalFlags) => (await import("../actions/eval.js")).runEval(file, flags));
+
   command(program, "stats", "each model's strength, failures, speed and cost, and the reviewers' biases")
     .option("--limit <count>", "how many of the newest runs to read (default: 1000)", positiveInteger)
     .option("--json", "print the statistics as JSON")

@@ -1,0 +1,26 @@
+/** A row that cannot be used. It is reported, and the rest go on. */
+export interface BadRow {
+  line: number;
+  problem: string;
+}
+
+/** A row's fields as its file has them, by `fieldName`. */
+export interface Entry {
+  line: number;
+  fields: Record<string, unknown>;
+  /** Its file was saved where a comma may be the decimal mark. */
+  decimalComma?: boolean;
+}
+
+export const TOO_LONG = "The row is over the limit of 2 MB. Shorten it.";
+
+/** Letter case and spacing do not matter, except in the model's name of an `answers.MODEL` column. */
+export function fieldName(written: string): string {
+  const model = /^\s*answers\s*[.:]\s*(\S.*?)\s*$/i.exec(written)?.[1];
+  if (model) return `answers.${model}`;
+  return written
+    .trim()
+    .toLowerCase()
+    .replace(/^(?:option|choice)(?:[\s_-]+|(?!s))([a-z])$/, "$1")
+    .replace(/^choices$/, "options");
+}
