@@ -17,7 +17,7 @@ export function eventStream(c: Context<Env>, frames: AsyncGenerator<string>): Re
   const stream = new ReadableStream<Uint8Array>({
     start(controller) {
       keepAlive = setInterval(() => {
-        if (controller.desiredSize) controller.enqueue(encoder.encode(": keep-alive\n\n"));
+        if ((controller.desiredSize ?? 0) > 0) controller.enqueue(encoder.encode(": keep-alive\n\n"));
       }, KEEP_ALIVE_MS);
       c.env.outgoing.once("close", () => clearInterval(keepAlive));
     },
