@@ -21,7 +21,7 @@ type Message = z.infer<typeof message>;
 
 export const chatRequestSchema = z
   .looseObject({
-    model: z.string().meta({ description: "An id from /v1/models.", example: "council" }),
+    model: z.string().meta({ description: "An id from /v1/models.", examples: [...CHAT_MODELS.keys()] }),
     messages: z.array(message).min(1),
     stream: z.boolean().nullish(),
     stream_options: z.looseObject({ include_usage: z.boolean().nullish() }).nullish(),
