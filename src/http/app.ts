@@ -1,7 +1,7 @@
 /** The order here is the policy: whatever is added above the token's guard is served without the token. */
 import { OpenAPIHono } from "@hono/zod-openapi";
 import type { MiddlewareHandler } from "hono";
-import { routePath } from "hono/route";
+import { matchedRoutes } from "hono/route";
 import type { Logger } from "pino";
 import type { Metrics } from "../observe/metrics.js";
 import { addPageRoutes } from "../page/routes.js";
@@ -17,7 +17,7 @@ import { addRunRoutes } from "./runs.js";
 
 /** Twice the limit on a run's input, for what JSON adds. */
 const DEFAULT_BODY_BYTES = 4 * 1024 * 1024;
-/** Streams send a keep-alive every 15 s, so one that moves no byte for this long has a reader that has stopped. */
+/** Streams have a keep-alive, so one that moves no byte for this long has a stuck reader. Node may wait it out twice. */
 const STALLED_MS = 120_000;
 
 export function createApp(
@@ -71,7 +71,7 @@ function everyResponse(log: Logger, metrics: Metrics): MiddlewareHandler<Env> {
     if (c.res.headers.get("content-type")?.startsWith("text/event-stream"))
       outgoing.setTimeout(STALLED_MS, () => outgoing.destroy());
     // The pattern, since a path or a query can hold a user's words.
-    const route = routePath(c, -1);
+    const route = matchedRoutes(c).find(({ method }) => method !== "ALL")?.path ?? "unknown";
     const line = {
       method: c.req.method,
       route,

@@ -1,5 +1,6 @@
 import OpenAI from "openai";
 import { expect, test } from "vitest";
+import { completionSchema } from "../../src/http/chat-reply.js";
 import { fails } from "../support/provider.js";
 import { CHAIRMAN } from "../support/world.js";
 import { serving } from "./support.js";
@@ -54,7 +55,7 @@ test("history and the system prompt reach the models, tuning does not, and usage
     stop: null,
     tool_choice: "auto",
   };
-  const { choices, usage } = await create({ messages, ...harmless });
+  const { choices, usage } = completionSchema.strict().parse(await create({ messages, ...harmless }));
   expect(choices).toMatchObject([
     { message: { role: "assistant", content: "The synthesis marked LEMAC." }, finish_reason: "stop" },
   ]);

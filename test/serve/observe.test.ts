@@ -14,6 +14,7 @@ const chairmanFails = ({ model }) => (model === CHAIRMAN ? fails(500) : { cost: 
 test("metrics count calls, cost, chairman attempts and fallbacks, and show the breaker open", async () => {
   const { call } = await serving({ script: chairmanFails, settings: { council: FALLBACK } });
   for (let run = 0; run < 6; run++) await call("/v1/council/run", { prompt, review: false });
+  await call("/health");
   const { text, headers } = await call("/metrics");
   expect(headers.get("content-type")).toContain("version=0.0.4");
   expect(text.split("\n").map((line) => line.replace("llm_council_", ""))).toEqual(
@@ -29,6 +30,7 @@ test("metrics count calls, cost, chairman attempts and fallbacks, and show the b
       'breaker_state{model="acme/owl"} 0',
       'runs_total{topology="fanout",status="degraded"} 6',
       'http_requests_total{route="/v1/council/run",status="200"} 6',
+      'http_requests_total{route="/health",status="200"} 1',
       "runs_active 0",
     ]),
   );
