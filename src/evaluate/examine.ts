@@ -5,7 +5,7 @@ import type { Result } from "../schema/result.js";
 import { SHORT_FORMAT } from "../stages/poll.js";
 import { paragraphs } from "../stages/prompt.js";
 import { digest } from "./data/digests.js";
-import { type LabelledRow, posed, refuse } from "./data/row.js";
+import { broughtBy, type LabelledRow, posed, refuse } from "./data/row.js";
 import type { Buy, Given } from "./given.js";
 import type { Grades } from "./grade.js";
 import { runHere, withAnswers } from "./lend.js";
@@ -71,8 +71,9 @@ export async function examine(
 async function answersTo(row: LabelledRow, lineup: Lineup, buy: Buy): Promise<Map<string, Given> | null> {
   const answerOf = async (name: string): Promise<Given | null> => {
     const entrant = lineup.alone.get(name);
-    if (!entrant || row.answers.has(name)) {
-      const text = row.answers.get(name) ?? null;
+    const brought = broughtBy(row, name);
+    if (!entrant || brought !== undefined) {
+      const text = brought ?? null;
       const short_answer = text && (readShortAnswer(text) ?? (text.includes("\n") ? null : text));
       return { ...BROUGHT, text, short_answer, truncated: false, failure: null };
     }

@@ -6,7 +6,7 @@ import { planFor, requestOf } from "../council/draft.js";
 import type { ModelInput, RequestOptions } from "../council/options.js";
 import { canonical } from "../rules/fallback.js";
 import type { SeatSpec } from "../schema/request.js";
-import { type LabelledRow, refuse } from "./data/row.js";
+import { broughtBy, type LabelledRow, refuse } from "./data/row.js";
 import { GRADING, grading } from "./grade.js";
 import type { Contest } from "./score.js";
 import { type Survey, survey } from "./survey.js";
@@ -45,14 +45,17 @@ export async function lineUp(
     ...(await survey({ context }, options)),
     options,
   });
-  const { chairman: _chairman, verdict: _verdict, stakes: _stakes, ...common } = request;
+  // What only a council heeds is left out, so that changing it does not buy the answers again.
+  const { verdict: _verdict, seed: _seed, on_partial: _onPartial, ...common } = request;
   const single = (seat: string | SeatSpec, topology: string): Promise<Entrant> =>
-    entrant({ ...common, models: [seat], chairman: seat, topology, stakes: "normal" });
+    entrant({ ...common, models: [seat], chairman: seat, topology, stakes: "normal", review: false });
 
-  const brought = [...new Set(rows.flatMap(({ answers }) => [...answers.keys()]))];
+  const brought = [
+    ...new Map(rows.flatMap(({ answers }) => [...answers.keys()].map((name) => [name.toLowerCase(), name]))).values(),
+  ];
   const named = request.models?.map((seat) => (typeof seat === "string" ? seat : (seat.name ?? seat.model)));
   const wanted = named ?? (request.local ? [] : brought);
-  const isBrought = (member: string): boolean => rows.every(({ answers }) => answers.has(member));
+  const isBrought = (member: string): boolean => rows.every((row) => broughtBy(row, member) !== undefined);
   // With no --models, the rows' own answers are the panel, and a row that lacks one of them had none from that member.
   const isAllBrought = named ? named.every(isBrought) : rows.every(({ answers }) => answers.size > 0);
   const needsSeats = !isAllBrought || topologies.length > 0 || new Set(wanted).size < Math.max(1, wanted.length);

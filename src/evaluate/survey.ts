@@ -24,6 +24,8 @@ export interface Survey {
 }
 
 const USUAL_CONCURRENCY = 8;
+/** For a repaired ballot or a retry, which the count of a run's calls leaves out. */
+const HEADROOM = 1.25;
 
 /** Throws whatever every run would: a missing key, an unknown topology, a calibration for another panel. */
 export async function survey({ context }: Pick<Council, "context">, options: RequestOptions): Promise<Survey> {
@@ -56,6 +58,7 @@ export async function survey({ context }: Pick<Council, "context">, options: Req
     identity: digest([voices, rules, brief]),
     room: Math.max(1, Math.min(...rooms)),
     need: (question) =>
+      HEADROOM *
       seats.reduce((sum, seat) => {
         const worst = (read: number): number =>
           worstCost({

@@ -24,6 +24,7 @@ test.each([
   ["tabs and old Mac line ends", "id\tquestion\tgold\ra\tOne, two?\t3\rb\tCafé?\t4\r"],
   ["a title and empty rows", 'Question\n,,\n ID , Question ,GOLD,\n\na, "One, two?" ,3,\n,,\nb,Café?,4\n\n'],
   ["a separator hint and a repeated header", "sep=|\ngold|prompt|id\n3|One, two?|a\ngold|prompt|id\n4|Café?|b\n"],
+  ["a code fence", '```csv\nid,question,gold\na,"One, two?",3\nb,Café?,4\n```\n'],
   ["JSON", '\n{"ID":"a","Question":"One, two?","gold":3}\r\n\r\n{"id":"b","prompt":"Café?","gold":"4"}'],
 ])("a file with %s gives the same rows", async (_, content) => {
   expect(await read(content, "rows.txt")).toMatchObject([

@@ -2,7 +2,7 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { CouncilError } from "../../schema/errors.js";
 import { LIMITS } from "../../schema/names.js";
-import { type BadRow, type Entry, fieldName, TOO_LONG } from "./entry.js";
+import { type BadRow, type Entry, fieldName, isCodeFence, TOO_LONG } from "./entry.js";
 import type { Line } from "./lines.js";
 
 interface Header {
@@ -61,7 +61,7 @@ export async function* csvEntries(lines: AsyncGenerator<Line>, header: Header): 
   try {
     for (let first = await next(); first; first = await next()) {
       const { number: line } = first;
-      if (line <= header.line) continue;
+      if (line <= header.line || isCodeFence(first.text ?? "")) continue;
       if (first.text === null) {
         yield { line, problem: TOO_LONG };
         continue;

@@ -14,6 +14,9 @@ export interface Entry {
 
 export const TOO_LONG = "The row is over the limit of 2 MB. Shorten it.";
 
+/** Left round a file that was copied from a chat. */
+export const isCodeFence = (line: string): boolean => /^```\w*\s*$/.test(line);
+
 /** Letter case and spacing do not matter, except in the model's name of an `answers.MODEL` column. */
 export function fieldName(written: string): string {
   const model = /^\s*answers\s*[.:]\s*(\S.*?)\s*$/i.exec(written)?.[1];

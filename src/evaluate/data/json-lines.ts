@@ -1,12 +1,12 @@
 import { isRecord } from "../../rules/json.js";
 import { messageOf } from "../../schema/errors.js";
-import { type BadRow, type Entry, fieldName, TOO_LONG } from "./entry.js";
+import { type BadRow, type Entry, fieldName, isCodeFence, TOO_LONG } from "./entry.js";
 import type { Line } from "./lines.js";
 
 export async function* jsonEntries(lines: AsyncIterable<Line>): AsyncGenerator<Entry | BadRow> {
   for await (const { number: line, text } of lines) {
     if (text === null) yield { line, problem: TOO_LONG };
-    else if (text.trim()) yield entryOf(line, text.trim());
+    else if (text.trim() && !isCodeFence(text)) yield entryOf(line, text.trim());
   }
 }
 

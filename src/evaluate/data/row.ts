@@ -114,6 +114,12 @@ function answersOf(fields: Entry["fields"]): LabelledRow["answers"] {
   );
 }
 
+/** Undefined if the row brings nothing from this member. A header's letter case is not the model's. */
+export function broughtBy({ answers }: LabelledRow, member: string): string | null | undefined {
+  if (answers.has(member)) return answers.get(member);
+  return [...answers].find(([name]) => name.toLowerCase() === member.toLowerCase())?.[1];
+}
+
 /** The question as a model reads it. */
 export function posed({ question, options }: Row): string {
   if (options.length === 0) return question;

@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { CouncilError } from "../../schema/errors.js";
 import { csvEntries, headerOf } from "./csv.js";
 import { DigestSet } from "./digests.js";
-import type { BadRow, Entry } from "./entry.js";
+import { type BadRow, type Entry, isCodeFence } from "./entry.js";
 import { jsonEntries } from "./json-lines.js";
 import { linesOf, unreadable } from "./lines.js";
 import { type Row, refuse } from "./row.js";
@@ -35,7 +35,7 @@ async function entriesOf(path: string): Promise<AsyncIterable<Entry | BadRow>> {
   let opening = "";
   for await (const { text } of linesOf(path)) {
     opening = text?.trim() ?? "…";
-    if (opening) break;
+    if (opening && !isCodeFence(opening)) break;
   }
   if (!opening) refuse(`${path} is empty. Put a question on each row.`);
   if (/^\[\s*(?:\{|$)/.test(opening) && !/\.[ct]sv$/i.test(path))
