@@ -42,6 +42,7 @@ export { review } from "./stages/review.js";
 export { revise } from "./stages/revise.js";
 export { synthesize } from "./stages/synthesize.js";
 export type { Stats, StatsOptions } from "./stats/schema.js";
+export { postgresStore } from "./store/fleet-store.js";
 export { sqliteStore } from "./store/sqlite.js";
 export type { Store } from "./store/store.js";
 export {

@@ -7,6 +7,7 @@ import { addGateCommand } from "./commands/gate.js";
 import { addHistoryCommands } from "./commands/history.js";
 import { addServeCommands } from "./commands/serve.js";
 import { addSetupCommands } from "./commands/setup.js";
+import { addWorkerCommand } from "./commands/worker.js";
 import { EXIT } from "./define.js";
 import { printable } from "./terminal/printable.js";
 
@@ -25,6 +26,7 @@ export function buildProgram(): Command {
   addEvaluateCommands(program);
   addSetupCommands(program);
   addServeCommands(program);
+  addWorkerCommand(program);
   return program;
 }
 

@@ -1,8 +1,5 @@
-import { sleep, systemClock } from "../runtime/clock.js";
 import type { StoredEvent } from "../schema/events.js";
 import type { Store } from "../store/store.js";
-
-const POLL_MS = 200;
 
 /** A saved run's events after `afterSeq`, as any process stores them, until the run has ended. */
 export async function* followStored(
@@ -11,7 +8,7 @@ export async function* followStored(
   afterSeq: number,
   signal: AbortSignal,
 ): AsyncGenerator<StoredEvent> {
-  for (let seq = afterSeq; !signal.aborted; await sleep(systemClock, POLL_MS, signal)) {
+  for (let seq = afterSeq; !signal.aborted; await store.news(runId, seq, signal)) {
     // The status is read first, so that the last events cannot slip in between the two reads.
     const { status } = await store.find(runId);
     const hasEnded = status !== "queued" && status !== "running" && status !== "interrupted";

@@ -1,14 +1,12 @@
 import { foldResult, startOf } from "../fold/result.js";
 import type { Line } from "../providers/gateways.js";
 import { didYouMean } from "../rules/nearest.js";
-import { drive } from "../runtime/drive.js";
+import { type Assignment, drive } from "../runtime/drive.js";
 import type { Work } from "../runtime/handle.js";
 import type { Topology } from "../runtime/run.js";
 import { seatKey, seatsOf } from "../runtime/seats.js";
 import { CouncilError } from "../schema/errors.js";
-import type { StoredEvent } from "../schema/events.js";
 import type { Result } from "../schema/result.js";
-import type { Hold } from "../store/store.js";
 import { type Context, storeOf } from "./context.js";
 import { type Draft, requestOf } from "./draft.js";
 import type { ResumeOptions } from "./options.js";
@@ -47,7 +45,7 @@ export async function equip(
 
 function driven(
   context: Context,
-  run: Equipment & { past: StoredEvent[]; hold: Hold | null; isResumed: boolean; unattended?: true },
+  run: Equipment & Pick<Assignment, "past" | "hold" | "opening" | "unattended">,
 ): Work<Result> {
   const { tools, clock, breakers, gateways } = context;
   return (cancel, publish) =>
@@ -60,14 +58,16 @@ export function starting(context: Context, drafted: () => Promise<Draft>, unatte
     if (unattended) startOf(draft.past).unattended = true;
     const equipment = await equip(context, draft);
     const hold = (await context.store?.create(draft.past)) ?? null;
-    return driven(context, { ...equipment, past: draft.past, hold, isResumed: false })(cancel, publish);
+    return driven(context, { ...equipment, past: draft.past, hold, unattended })(cancel, publish);
   };
 }
 
+/** `onTaken` is told the last stored `seq` if the run is carried on here, and not merely replayed. */
 export function resuming(
   context: Context,
   reference: string,
   { models, force = true, unattended }: ResumeOptions,
+  onTaken?: (lastSeq: number) => void,
 ): Work<Result> {
   return async (cancel, publish) => {
     const store = storeOf(context);
@@ -89,10 +89,12 @@ export function resuming(
       throw new CouncilError("conflict", `Run ${run_id} is held by another process.`);
     }
     // Read again: the last holder may have written until the moment that it lost the run.
-    const past = await store.events(run_id);
-    return driven(context, { ...equipment, past, hold, unattended, isResumed: status !== "queued" || past.length > 1 })(
-      cancel,
-      publish,
-    );
+    const past = await store.events(run_id).catch(async (error) => {
+      await hold.release().catch(() => {});
+      throw error;
+    });
+    onTaken?.(past.length);
+    const opening = status === "queued" ? "run.dequeued" : "run.resumed";
+    return driven(context, { ...equipment, past, hold, unattended, opening })(cancel, publish);
   };
 }

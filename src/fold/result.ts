@@ -84,11 +84,12 @@ export function foldResult(events: readonly CouncilEvent[], unfinished: RunStatu
   };
 }
 
-/** The time between an interruption and its resume is not the run's. */
+/** The time in a queue, or between an interruption and its resume, is not the run's. */
 function workingTime(events: readonly CouncilEvent[]): number {
   return events.reduce((sum, event, index) => {
     const previous = events[index - 1];
-    return previous && event.type !== "run.resumed" ? sum + Date.parse(event.at) - Date.parse(previous.at) : sum;
+    const followsAWait = event.type === "run.resumed" || event.type === "run.dequeued";
+    return previous && !followsAWait ? sum + Date.parse(event.at) - Date.parse(previous.at) : sum;
   }, 0);
 }
 

@@ -9,7 +9,7 @@ import { type App, ERRORS, json } from "./contract.js";
 const tags = ["Operations"];
 const liveness = z.object({ status: z.enum(["ok", "draining"]), version: z.string() });
 
-export function addOpenRoutes(app: App, service: Service): void {
+export function addHealthRoute(app: App, isDraining: () => boolean): void {
   app.openapi(
     createRoute({
       method: "get",
@@ -21,11 +21,14 @@ export function addOpenRoutes(app: App, service: Service): void {
       responses: { ...ERRORS, 200: json(liveness, "It is up."), 503: json(liveness, "It is shutting down.") },
     }),
     (c) =>
-      service.isDraining
+      isDraining()
         ? c.json({ status: "draining" as const, version: VERSION }, 503)
         : c.json({ status: "ok" as const, version: VERSION }, 200),
   );
+}
 
+export function addOpenRoutes(app: App, service: Service): void {
+  addHealthRoute(app, () => service.isDraining);
   app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   let document: object | undefined;
   app.get("/openapi.json", (c) => {

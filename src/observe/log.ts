@@ -26,6 +26,7 @@ export function logRuns(log: Logger): Observer {
     event(event) {
       switch (event.type) {
         case "run.started":
+        case "run.dequeued":
         case "run.resumed": {
           const { topology, tier, members } = plan;
           return log.info({ run_id, topology, tier, models: members.map(({ model }) => model) }, event.type);

@@ -17,12 +17,17 @@ interface RunObserver {
 export type Observer = (run: ObservedRun) => RunObserver;
 
 /**
- * Gives each observer the events from the time `since` on. What a resume replays, and the calls that a
+ * Gives each observer the events from the time `since` on, or those after `afterSeq`. What a resume replays, and the calls that a
  * redone synthesis reuses, were observed when they happened. An observer that throws cannot affect the run.
  */
 export async function observe(
   handle: RunHandle<unknown>,
-  { observers, since, onFault }: { observers: readonly Observer[]; since: number; onFault(error: unknown): void },
+  {
+    observers,
+    since = 0,
+    afterSeq = 0,
+    onFault,
+  }: { observers: readonly Observer[]; since?: number; afterSeq?: number; onFault(error: unknown): void },
 ): Promise<void> {
   let folds: RunObserver[] = [];
   const tell = (act: (fold: RunObserver) => void): void => {
@@ -39,7 +44,9 @@ export async function observe(
       if (event.type === "run.started")
         folds = observers.map((observer) => observer({ start: event, cancel: () => handle.cancel() }));
       const isReused = event.type === "call.finished" && event.reused;
-      if (event.seq === undefined || isReused || Date.parse(event.at) < since) continue;
+      const isSuperseded = event.type === "run.finished" && event.superseded;
+      if (event.seq === undefined || event.seq <= afterSeq || Date.parse(event.at) < since) continue;
+      if (isReused || isSuperseded) continue;
       tell((fold) => fold.event(event));
     }
   } finally {

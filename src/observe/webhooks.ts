@@ -74,7 +74,6 @@ export class Webhooks {
       return;
     }
     const deliver = async (): Promise<void> => {
-      if (await this.#wasTakenOver(event)) return;
       let fault: string | null = null;
       for (const wait of WAITS_MS) {
         await sleep(systemClock, wait, this.#closing.signal);
@@ -86,13 +85,6 @@ export class Webhooks {
     };
     const delivery = deliver().finally(() => receiver.pending.delete(delivery));
     receiver.pending.add(delivery);
-  }
-
-  /** A run that another process took ends here as `cancelled`, but it has not finished. */
-  async #wasTakenOver(event: StoredEvent): Promise<boolean> {
-    if (event.type !== "run.finished" || event.result.status !== "cancelled") return false;
-    const [stored] = (await this.#context.store?.events(event.run_id, event.seq - 1).catch(() => [])) ?? [];
-    return stored?.type !== event.type || stored.at !== event.at;
   }
 
   /** Null when the receiver took it. A redirect is a failure: it would lead to an address outside the settings. */

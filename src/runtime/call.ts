@@ -69,7 +69,8 @@ export async function callModel(context: CallContext, spec: CallSpec, bought?: O
   }
   const outcome = spec.breakerOpen ? unsent(BREAKER_OPEN) : await admitted(context, spec, place);
   await context.journal.append({ type: "call.finished", ...place, outcome });
-  await context.breakers.tell(spec.seat.model, outcome);
+  // A process that was paused wakes to find its calls timed out and its run lost. That says nothing of the models.
+  if (context.cancel.reason !== "lost") await context.breakers.tell(spec.seat.model, outcome);
   return outcome;
 }
 

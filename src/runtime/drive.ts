@@ -18,7 +18,8 @@ export interface Assignment {
   topology: Topology;
   /** The journal so far, beginning with `run.started`. */
   past: readonly StoredEvent[];
-  isResumed: boolean;
+  /** How a run that was saved earlier begins here. */
+  opening?: "run.resumed" | "run.dequeued";
   unattended?: true;
   hold: Hold | null;
   /** By `seatKey`. */
@@ -35,7 +36,7 @@ export interface Assignment {
 export const CHAIRMAN_SHARE = 1 / 3;
 
 export async function drive(assignment: Assignment): Promise<Result> {
-  const { past, hold, clock, publish } = assignment;
+  const { past, hold, clock, publish, opening, unattended } = assignment;
   const stop = new AbortController();
   setMaxListeners(0, stop.signal);
   const unlisten = [
@@ -47,13 +48,15 @@ export async function drive(assignment: Assignment): Promise<Result> {
     past,
     hold,
     clock,
+    isUnattended: unattended === true,
+    cancel: assignment.cancel,
     publish,
     onLost: () => stop.abort("lost"),
   });
   let run: Run | undefined;
   try {
     for (const event of past) if (event.type !== "run.finished") publish(event);
-    if (assignment.isResumed) await journal.append({ type: "run.resumed", unattended: assignment.unattended });
+    if (opening) await journal.append(opening === "run.resumed" ? { type: opening, unattended } : { type: opening });
 
     const notReady = await prepareModels(assignment, journal, stop.signal);
     const begun = begin(assignment, journal, stop.signal);
@@ -66,7 +69,7 @@ export async function drive(assignment: Assignment): Promise<Result> {
     // A bug, ours or a custom topology's. What was paid for stays in the journal, to be resumed.
     stop.abort("cancel");
     await run?.idle();
-    await hold?.release().catch(() => {});
+    await journal.release();
     throw error;
   } finally {
     for (const undo of unlisten) undo();
@@ -95,7 +98,8 @@ async function prepareModels(
 
 /** Starts the clock. Spend carries over from before an interruption; time does not. */
 function begin(assignment: Assignment, journal: Journal, cancel: AbortSignal): { run: Run; budget: Budget | null } {
-  const { past, lines, clock, breakers, scrub, tools } = assignment;
+  const { past, lines, breakers, scrub, tools } = assignment;
+  const { clock } = journal;
   const { run_id, plan, brief } = startOf(past);
   const lineOf = (seat: Seat): Line => {
     const line = lines.get(seatKey(seat));
@@ -134,7 +138,7 @@ async function finish(run: Run, journal: Journal, conclusion: Conclusion, hold: 
   // A cancel that comes after the conclusion is stored has nothing left to stop.
   if (run.provisional.length > 0) {
     if (run.signal.reason === "suspend") {
-      await hold?.release();
+      await journal.release();
       return foldResult(journal.events, "interrupted");
     }
     result.status = "cancelled";
@@ -144,11 +148,6 @@ async function finish(run: Run, journal: Journal, conclusion: Conclusion, hold: 
       isLost ? "This run was taken over or deleted by another process." : `The run was cancelled.${resume}`,
     );
   }
-  if (journal.storageFault) {
-    result.flags.push("not_saved");
-    result.notices.push(`The rest of this run could not be saved. ${journal.storageFault}`);
-  }
-  await journal.append({ type: "run.finished", result });
-  if (journal.storageFault) await hold?.release().catch(() => {});
+  await journal.finish(result);
   return result;
 }

@@ -1,7 +1,9 @@
 import { messageOf } from "../schema/errors.js";
 import type { CouncilEvent, EventBody, PassingBody, StoredEvent } from "../schema/events.js";
-import type { Hold } from "../store/store.js";
-import type { Clock } from "./clock.js";
+import type { Result } from "../schema/result.js";
+import { type Hold, OUTAGE, StoreAway } from "../store/store.js";
+import { type Clock, sleep } from "./clock.js";
+import { StoppableClock } from "./stoppable-clock.js";
 
 export interface JournalOptions {
   runId: string;
@@ -10,6 +12,10 @@ export interface JournalOptions {
   /** Null for a run that is not saved. */
   hold: Hold | null;
   clock: Clock;
+  /** Nobody here waits for the answer, so it is worth nothing unsaved, and a store that is away is waited for without end. */
+  isUnattended: boolean;
+  /** Ends that wait. */
+  cancel: AbortSignal;
   publish(event: CouncilEvent): void;
   /** Another process has taken the run. */
   onLost(): void;
@@ -18,14 +24,19 @@ export interface JournalOptions {
 /** A run's events: each is stored, then published, in one order. What is stored under a key can be recalled. */
 export class Journal {
   readonly events: StoredEvent[] = [];
+  /** The run's time. It stands still while the store is away, or models would be blamed for the wait. */
+  readonly clock: StoppableClock;
   /** Why saving stopped, if it did. The run goes on, because its answer has been paid for. */
-  storageFault: string | null = null;
+  #storageFault: string | null = null;
+  /** What is stored of this run is, or will be, another process's work. */
+  #isSuperseded = false;
   readonly #options: JournalOptions;
   readonly #settled = new Map<string, StoredEvent>();
   #writes: Promise<void> = Promise.resolve();
 
   constructor(options: JournalOptions) {
     this.#options = options;
+    this.clock = new StoppableClock(options.clock);
     for (const event of options.past) this.#keep(event);
   }
 
@@ -48,6 +59,25 @@ export class Journal {
     return this.#writes;
   }
 
+  /** Appends the last event, and gives up the hold. If any of the run went unsaved, the result is made to say so. */
+  async finish(result: Result): Promise<void> {
+    await this.#writes;
+    const body = { type: "run.finished", result } as const;
+    const event = this.stamp(body);
+    await this.#store(event);
+    if (this.#storageFault) {
+      result.flags.push("not_saved");
+      result.notices.push(`The rest of this run could not be saved. ${this.#storageFault}`);
+      await this.release();
+    }
+    this.#options.publish(this.#isSuperseded ? this.stamp({ ...body, superseded: true }) : event);
+  }
+
+  /** Leaves the run for a resume. If the store cannot be told, the hold lapses by itself. */
+  async release(): Promise<void> {
+    await this.#options.hold?.release().catch(() => {});
+  }
+
   publish(body: PassingBody): void {
     this.#options.publish({ ...body, ...this.#now() });
   }
@@ -65,12 +95,26 @@ export class Journal {
   }
 
   async #store(event: StoredEvent): Promise<void> {
-    // After one failed write nothing more is stored: a journal with a gap could not be replayed.
-    if (!this.#options.hold || this.storageFault) return;
-    try {
-      if (!(await this.#options.hold.append(event))) this.#options.onLost();
-    } catch (error) {
-      this.storageFault = messageOf(error);
+    const { hold, clock, cancel, isUnattended, onLost } = this.#options;
+    // Once a write has been given up nothing more is stored: a journal with a gap could not be replayed.
+    if (!hold || this.#storageFault || this.#isSuperseded) return;
+    const giveUpAt = isUnattended ? Infinity : clock.now() + OUTAGE.patienceMs;
+    for (; ; await sleep(clock, OUTAGE.retryMs, cancel)) {
+      try {
+        this.#isSuperseded = !(await hold.append(event));
+        break;
+      } catch (error) {
+        const isAway = error instanceof StoreAway;
+        if (isAway && !cancel.aborted && clock.now() < giveUpAt) {
+          this.clock.stop();
+          continue;
+        }
+        this.#storageFault = messageOf(error);
+        this.#isSuperseded = isAway && isUnattended;
+        break;
+      }
     }
+    this.clock.start();
+    if (this.#isSuperseded) onLost();
   }
 }

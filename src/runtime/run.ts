@@ -88,7 +88,7 @@ export class Run {
       return false;
     }
     await journal.append({ ...fact, key });
-    return true;
+    return this.signal.reason !== "lost";
   }
 
   /** Changes how the rest of the run goes. Its seats and its deadline are fixed. */

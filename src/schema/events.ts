@@ -40,13 +40,16 @@ export type EventBody =
   /** `unattended`: a server took the run on, and finishes it if it is interrupted. The latest of these two counts. */
   | { type: "run.started"; brief: Brief; plan: Plan; parent_run_id: string | null; unattended?: true }
   | { type: "run.resumed"; unattended?: true }
+  /** A queued run has been taken. Its wait is no part of its time. */
+  | { type: "run.dequeued" }
   /** `estimate` is what the request is taken to have cost if its end is never recorded. */
   | ({ type: "call.started"; attempt: number; estimate: CallUsage } & CallPlace)
   | ({ type: "call.retrying"; failure: Failure; usage: CallUsage | null; wait_ms: number } & CallPlace)
   /** A `reused` call was paid for by another run. */
   | ({ type: "call.finished"; outcome: Outcome; reused?: true } & CallPlace)
   | (Fact & { key: string })
-  | { type: "run.finished"; result: Result };
+  /** `superseded` is never stored: this process has lost the run, whose real end is another's to tell. */
+  | { type: "run.finished"; result: Result; superseded?: true };
 
 export type StoredEvent = EventBody & { run_id: string; at: string; seq: number };
 

@@ -2,29 +2,39 @@ import type { Council } from "../council/council.js";
 import { type Observer, requestEnded } from "../observe/observer.js";
 import { dollars } from "../report/words.js";
 import { DAY_MS } from "../schema/request.js";
+import { FleetStore } from "../store/fleet-store.js";
 import { Refusal } from "./refusal.js";
 
 /**
  * The cap on one day's spend, by UTC. It opens with what the store holds for today, so a restart does
  * not reset it, and counts each request from then on. A cost that nobody knows cannot be counted.
+ * In a fleet each process counts its own requests, and reads the others' totals from the database.
  */
 export class DailySpend {
   readonly #council: Council;
   readonly #capUsd: number;
+  readonly #fleet: FleetStore | undefined;
   #day: number;
   #spentUsd = 0;
+  #othersUsd = 0;
   #opened: Promise<void> | undefined;
 
   constructor(council: Council, capUsd: number) {
     this.#council = council;
     this.#capUsd = capUsd;
+    this.#fleet = council.context.store instanceof FleetStore ? council.context.store : undefined;
     this.#day = this.#today();
   }
 
-  /** Must settle before the first run starts, or that run would be counted twice. */
+  /** Must settle before the first run starts, or that run would be counted twice. In a fleet, each call brings it up to date. */
   open(): Promise<void> {
+    if (this.#fleet) return this.#share(this.#fleet);
     this.#opened ??= this.#storedToday().then((usd) => this.#add(usd));
     return this.#opened;
+  }
+
+  get isSpent(): boolean {
+    return this.#left() <= 0;
   }
 
   /** Dollars left today. It refuses when there are none. */
@@ -42,7 +52,7 @@ export class DailySpend {
   /** Runs admitted together could each spend all that was left, so past the cap each is cancelled at its next call. */
   readonly observer: Observer = (run) => ({
     event: (event) => {
-      if (event.type === "call.started" && this.#left() <= 0) run.cancel();
+      if (event.type === "call.started" && this.isSpent) run.cancel();
       if (event.type === "call.retrying" || event.type === "call.finished")
         this.#add(requestEnded(event).usage?.cost_usd ?? 0);
     },
@@ -54,13 +64,22 @@ export class DailySpend {
 
   #add(usd: number): void {
     const today = this.#today();
-    this.#spentUsd = (today === this.#day ? this.#spentUsd : 0) + usd;
-    this.#day = today;
+    if (today !== this.#day) [this.#day, this.#spentUsd, this.#othersUsd] = [today, 0, 0];
+    this.#spentUsd += usd;
+    // It is a running total, so the next one makes up for a failure.
+    if (usd > 0 && this.#fleet) this.#share(this.#fleet).catch(() => {});
+  }
+
+  async #share(fleet: FleetStore): Promise<void> {
+    this.#add(0);
+    const day = this.#day;
+    const others = await fleet.shareSpend(day, this.#spentUsd);
+    if (day === this.#day) this.#othersUsd = Math.max(this.#othersUsd, others);
   }
 
   #left(): number {
     this.#add(0);
-    return Number((this.#capUsd - this.#spentUsd).toFixed(10));
+    return Number((this.#capUsd - this.#spentUsd - this.#othersUsd).toFixed(10));
   }
 
   async #storedToday(): Promise<number> {

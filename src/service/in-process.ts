@@ -4,10 +4,7 @@ import { sleep, systemClock } from "../runtime/clock.js";
 import type { RunHandle } from "../runtime/handle.js";
 import { LEASE_MS } from "../store/holder.js";
 import type { Store } from "../store/store.js";
-import type { Job, Runner } from "./runner.js";
-
-/** Something went wrong that no caller is waiting to hear of. */
-export type Report = (what: string, error: unknown, runId?: string) => void;
+import type { Audience, Job, Report, Runner } from "./runner.js";
 
 /** Runs every job in this process. */
 export class InProcessRunner implements Runner {
@@ -18,7 +15,7 @@ export class InProcessRunner implements Runner {
   readonly #runs = new Map<RunHandle<unknown>, Promise<void>>();
   readonly #draining = new AbortController();
 
-  constructor(council: Council, observers: readonly Observer[], report: Report) {
+  constructor(council: Council, { observers, report }: Audience) {
     this.#council = council;
     this.#observers = observers;
     this.#report = report;
@@ -42,6 +39,10 @@ export class InProcessRunner implements Runner {
     const attended = handle.started.then(attend, () => {}).finally(() => this.#runs.delete(handle));
     this.#runs.set(handle, attended);
     return handle.started;
+  }
+
+  cancel(runId: string): Promise<void> {
+    return this.#council.cancel(runId);
   }
 
   async recover(): Promise<void> {

@@ -12,9 +12,9 @@ import type { RunRequest } from "../schema/request.js";
 import type { Result, RunStatus } from "../schema/result.js";
 import type { VerifyOptions } from "../verify/options.js";
 import { DailySpend } from "./daily-spend.js";
-import { InProcessRunner, type Report } from "./in-process.js";
+import { InProcessRunner } from "./in-process.js";
 import { Refusal } from "./refusal.js";
-import type { Job, Runner } from "./runner.js";
+import type { Job, Report, Runner, RunnerFor } from "./runner.js";
 import { permitSeats, type Seats } from "./seat-policy.js";
 
 const DEFAULT_MAX_RUNS = 2048;
@@ -24,6 +24,14 @@ export interface Submission {
   unattended?: true;
   idempotencyKey?: string;
 }
+
+interface ServiceOptions {
+  observers?: readonly Observer[];
+  report: Report;
+  runnerFor?: RunnerFor;
+}
+
+const inProcess: RunnerFor = (council, audience) => new InProcessRunner(council, audience);
 
 export const isUnderWay = (status: RunStatus): boolean => status === "queued" || status === "running";
 
@@ -36,12 +44,13 @@ export class Service {
   readonly #resuming = new Map<string, Promise<string>>();
   #isDraining = false;
 
-  constructor(council: Council, { observers = [], report }: { observers?: readonly Observer[]; report: Report }) {
+  constructor(council: Council, { observers = [], report, runnerFor = inProcess }: ServiceOptions) {
     const cap = council.context.settings.data.server?.daily_max_usd;
     this.council = council;
     this.report = report;
     this.#spend = cap ? new DailySpend(council, cap) : undefined;
-    this.#runner = new InProcessRunner(council, [...observers, ...(this.#spend ? [this.#spend.observer] : [])], report);
+    const audience = { observers: [...observers, ...(this.#spend ? [this.#spend.observer] : [])], report };
+    this.#runner = runnerFor(council, audience, (underWay) => this.#makeRoom(underWay));
   }
 
   get activeRuns(): number {
@@ -114,14 +123,14 @@ export class Service {
   /** For the caller who waits: hanging up cancels the run. Returns a function that ends the tie. */
   cancelOnAbort(run: string, signal: AbortSignal, spares = (): boolean => false): () => void {
     return onAbort(signal, () => {
-      if (!spares()) this.council.cancel(run).catch((error) => this.report("run not cancelled", error, run));
+      if (!spares()) this.#runner.cancel(run).catch((error) => this.report("run not cancelled", error, run));
     });
   }
 
   /** Stops a run, and gives its result as it then stands. */
   async cancel(run: string): Promise<Result> {
     const { run_id } = await this.council.store.find(run);
-    await this.council.cancel(run_id);
+    await this.#runner.cancel(run_id);
     // Another process sees the request at its next heartbeat.
     return this.outcome(run_id, AbortSignal.timeout(5000));
   }
@@ -147,15 +156,19 @@ export class Service {
 
   /** Nothing is awaited between the count and the start, so requests that arrive together cannot pass the limit. */
   #start(job: Job): Promise<string> {
-    const most = this.council.context.settings.data.server?.max_runs ?? DEFAULT_MAX_RUNS;
     if (this.#isDraining) throw new Refusal("draining", "This server is shutting down. Try again shortly.", 5);
-    if (this.#runner.active >= most)
+    this.#makeRoom(this.#runner.active);
+    return this.#runner.start(job);
+  }
+
+  #makeRoom(underWay: number): void {
+    const most = this.council.context.settings.data.server?.max_runs ?? DEFAULT_MAX_RUNS;
+    if (underWay >= most)
       throw new Refusal(
         "busy",
         `This server is at its limit of ${counted(most, "run")} at once. Try again, or raise server.max_runs.`,
         1,
       );
-    return this.#runner.start(job);
   }
 
   /** The id is made of the key and the request, so the store's unique ids are all the memory that this needs. */

@@ -74,8 +74,9 @@ export function healthyReply(call: Pick<Call, "model" | "stage" | "prompt">): st
 
 export async function startProvider(script: Script = () => undefined, { models = [] as string[] } = {}) {
   const server = createServer(async (request, response) => {
-    const chunks = [];
-    for await (const chunk of request) chunks.push(chunk);
+    // A client can be killed half way through its request.
+    const chunks = await request.toArray().catch(() => null);
+    if (!chunks) return;
     if (request.method === "GET") {
       response.setHeader("content-type", "application/json");
       return response.end(

@@ -11,7 +11,10 @@ export interface McpFlags extends SeatFlags {
 }
 
 const seconds = numberThat((value) => value >= 0 && value <= 3600, "seconds, from 0 to 3600");
-const port = numberThat((value) => Number.isInteger(value) && value >= 0 && value < 2 ** 16, "a port from 0 to 65535");
+export const port = numberThat(
+  (value) => Number.isInteger(value) && value >= 0 && value < 2 ** 16,
+  "a port from 0 to 65535",
+);
 
 export function addServeCommands(program: Command): void {
   withSeatFlags(command(program, "serve", "serve the HTTP API, the council as a chat model, and MCP"))

@@ -1,0 +1,19 @@
+import { onAbort } from "../../runtime/clock.js";
+import { startWorker } from "../../worker/worker.js";
+import type { WorkerFlags } from "../commands/worker.js";
+import { withCouncil } from "../session.js";
+import { print } from "../terminal/print.js";
+
+export function worker(flags: WorkerFlags): Promise<void> {
+  return withCouncil(
+    flags,
+    async ({ council, signal }) => {
+      const { url, drain } = await startWorker(council, flags);
+      print(url ? `Waiting for runs, and listening on ${url}` : "Waiting for runs");
+      await new Promise<void>((stop) => onAbort(signal, stop));
+      await drain();
+    },
+    // The warnings go to the log, so that standard error is nothing but JSON.
+    { quiet: true },
+  );
+}
