@@ -1,5 +1,5 @@
 /** The forms in which models write an order. Nothing here knows the labels or judges a ballot. */
-import { isRecord, objectSpans, parseLoosely, type Span } from "./json.js";
+import { MOST_OBJECTS, objectsWith, parseLoosely, type Span } from "./json.js";
 
 export interface Candidate extends Span {
   entries: unknown[];
@@ -14,12 +14,8 @@ const entriesOf = (value: unknown): unknown[] =>
 
 /** Whole JSON ballots, and the `ranking` field alone where the JSON around it is broken or cut off. */
 export function jsonRankingsIn(text: string): Candidate[] {
-  const whole = objectSpans(text).flatMap((span): Candidate[] => {
-    const source = text.slice(span.start, span.end);
-    const object = source.includes("ranking") ? parseLoosely(source) : undefined;
-    return isRecord(object) && "ranking" in object ? [{ ...span, entries: entriesOf(object.ranking), object }] : [];
-  });
-  const fields = [...text.matchAll(RANKING_FIELD)].map((match) => ({
+  const whole = objectsWith(text, "ranking").map((found) => ({ ...found, entries: entriesOf(found.object.ranking) }));
+  const fields = [...text.matchAll(RANKING_FIELD)].slice(-MOST_OBJECTS).map((match) => ({
     start: match.index,
     end: match.index + match[0].length,
     entries: entriesOf(match[1] ? parseLoosely(match[1]) : match[2]),

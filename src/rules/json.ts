@@ -52,12 +52,20 @@ export function parseLoosely(source: string): unknown {
   }
 }
 
-/** The last whole JSON object in a reply that has this field. */
+/** Parsing broken JSON is slow, so a reply that is nothing but scraps of it gets only so many tries. */
+export const MOST_OBJECTS = 200;
+
+/** The whole JSON objects in a reply that have this field, in order. */
+export function objectsWith(text: string, field: string): (Span & { object: Record<string, unknown> })[] {
+  return objectSpans(text)
+    .filter(({ start, end }) => text.slice(start, end).includes(field))
+    .slice(-MOST_OBJECTS)
+    .flatMap((span) => {
+      const object = parseLoosely(text.slice(span.start, span.end));
+      return isRecord(object) && field in object ? [{ ...span, object }] : [];
+    });
+}
+
 export function lastObjectWith(text: string, field: string): Record<string, unknown> | null {
-  for (const { start, end } of objectSpans(text).reverse()) {
-    const source = text.slice(start, end);
-    const value = source.includes(field) ? parseLoosely(source) : undefined;
-    if (isRecord(value) && field in value) return value;
-  }
-  return null;
+  return objectsWith(text, field).at(-1)?.object ?? null;
 }

@@ -1,6 +1,6 @@
 /** The structured replies that pass between stages: each one's shape, and how it is read. Null is unreadable. */
 import type { Shape } from "../schema/call.js";
-import { isRecord, lastObjectWith, objectSpans, parseLoosely } from "./json.js";
+import { isRecord, lastObjectWith, objectsWith } from "./json.js";
 import { letterOf } from "./labels.js";
 import { readShortAnswer } from "./short-answer.js";
 
@@ -84,12 +84,7 @@ export function readVerdict(reply: string): { verdict: "approved" | "rejected"; 
 
 /** A reply that holds two different values for a deciding field, one perhaps quoted, decides nothing. */
 function unanimous(reply: string, field: string): Record<string, unknown> | null {
-  const sources = objectSpans(reply).map(({ start, end }) => reply.slice(start, end));
-  const found = sources
-    .filter((source) => source.includes(field))
-    .map(parseLoosely)
-    .filter(isRecord)
-    .filter((fields) => field in fields);
+  const found = objectsWith(reply, field).map(({ object: fields }) => fields);
   return new Set(found.map((fields) => fields[field])).size === 1 ? (found.at(-1) ?? null) : null;
 }
 

@@ -62,10 +62,11 @@ export function printResult(result: Result, { details, question, noticesOnly }: 
   aside(`\n${paint("dim", summaryOf(result))}`);
 }
 
-function roundsTable({ rounds, members }: Result): string[][] {
+function roundsTable({ rounds, members, reviews }: Result): string[][] {
   if (rounds.length === 0) return [];
   const heldBy = (label: string): string[] =>
-    rounds.map(({ positions }) => {
+    rounds.map(({ positions, role }) => {
+      if (role === "critique" && reviews.some((review) => review.label === label && review.status === "ok")) return "✓";
       const position = positions.find((held) => held.label === label);
       return position ? oneLine(position.short_answer ?? "✓", 20) : "–";
     });
