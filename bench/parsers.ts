@@ -1,0 +1,89 @@
+/** npx tsx bench/parsers.ts: fuzzes every parser that reads a model's text, and shows how its time grows with the input. */
+import { fenced, readBallot, readShortAnswer, sameAnswer, selfMasker, unsupportedClaims } from "../src/index.js";
+import { lettersInUse, relabel } from "../src/rules/labels.js";
+import { draw } from "../src/rules/random.js";
+import { readCheck, readIssues, readJudgement, readRevision } from "../src/rules/replies.js";
+import { splitUnopened, ThinkSplitter } from "../src/rules/think-tags.js";
+import { readReply } from "../src/verify/findings.js";
+
+const mask = selfMasker(["acme/owl-2"]);
+const PARSERS = {
+  ballots: (text) => readBallot(text, ["A", "B", "C"], [text]),
+  findings: readReply,
+  "short answers": (text) => sameAnswer(readShortAnswer(text) ?? text, text),
+  "think tags": (text) => {
+    const splitter = new ThinkSplitter();
+    for (let at = 0; at < text.length; at += 7) splitter.push(text.slice(at, at + 7));
+    return splitUnopened(text);
+  },
+  masking: mask,
+  labels: (text) => relabel(text, new Map([["A", "B"]]), lettersInUse([text])),
+  fences: (text) => fenced([{ title: "t", text }]),
+  claims: (text) => unsupportedClaims(text, [text]),
+  "other replies": (text) => [readRevision(text), readIssues(text), readCheck(text), readJudgement(text, ["A"])],
+};
+
+// biome-ignore format: a table of fragments
+const PIECES = [
+  "{", "}", "[", "]", '"', "\\", ":", ",", " ", "\n", "\t", "`", "```", "```json\n", "*", "1", "1,000", "1.", "a", "A", "A > ", "A, ", "-", "'",
+  '{"', '{"a":', '{"ranking":', '"ranking":[', '{"ranking":["A","B","C"]}', "{ranking:[A]}", '{"findings":[', '{"findings":[]}', '{"severity":"critical"},',
+  '{"text":"', "{pass:1 1}", "1. Response A\n", "Response A, ", "Answer:", '"answer":"', "\\boxed{", "<think>", "</think>", "<", "I am ", "I am Owl ",
+  "As a ", "Owl 2 ", "gpt-", "https://", "\u0000", "\ud800",
+];
+
+const CASES = 20_000;
+let thrown = 0;
+for (let seed = 0; seed < CASES; seed++) {
+  const text = Array.from(
+    { length: 1 + (seed % 40) },
+    (_, index) => PIECES[Math.floor(draw(seed, index) * PIECES.length)],
+  ).join("");
+  for (const [name, parse] of Object.entries(PARSERS)) {
+    try {
+      parse(text);
+    } catch (error) {
+      if (thrown++ < 10) console.log(`${name} threw on ${JSON.stringify(text)}: ${error}`);
+    }
+  }
+}
+console.log(`${CASES} random texts through each of ${Object.keys(PARSERS).length} parsers: ${thrown} threw`);
+
+function cpuMs(parse, text) {
+  const once = () => {
+    const before = process.cpuUsage();
+    parse(text);
+    const { user, system } = process.cpuUsage(before);
+    return (user + system) / 1000;
+  };
+  return Math.min(once(), once(), once());
+}
+
+// Each fragment repeated, bare and inside what the parsers look for. Linear growth is 10, and quadratic 100.
+const FRAMES = [
+  (body) => body,
+  (body) => `{"ranking":["A"],"findings":[],"text":1,"pass":${body}}`,
+  (body) => `<think>I am ${body}`,
+];
+const [SMALL, NOISE_MS] = [40_000, 0.5];
+console.table(
+  Object.entries(PARSERS).map(([parser, parse]) => {
+    const trials = PIECES.flatMap((piece) =>
+      FRAMES.map((frame) => {
+        const [small, large] = [SMALL, SMALL * 10].map((size) =>
+          cpuMs(parse, frame(piece.repeat(size / piece.length))),
+        );
+        return { piece, growth: large / Math.max(small, NOISE_MS), large };
+      }),
+    );
+    const [steepest] = trials.toSorted((a, b) => b.growth - a.growth);
+    const [slowest] = trials.toSorted((a, b) => b.large - a.large);
+    return {
+      parser,
+      "worst growth for 10× the input": Math.round(steepest.growth),
+      on: steepest.piece,
+      "slowest ms": Math.round(slowest.large),
+      "slowest on": slowest.piece,
+    };
+  }),
+);
+process.exitCode = thrown > 0 ? 1 : 0;
