@@ -12,7 +12,7 @@ import { fileURLToPath } from "node:url";
 import { sleep, startProvider } from "../test/support/provider.js";
 
 const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
-const WEIGH = `process.on("message", () => { gc(); gc(); process.send(process.memoryUsage()) })`;
+const WEIGH = `process.on("message", () => { gc(); gc(); process.send(process.memoryUsage()) }).on("disconnect", process.exit)`;
 const MB = 1024 * 1024;
 
 const provider = await startProvider();
