@@ -1,3 +1,8 @@
+import { costOf } from "../../src/report/words.js";
+
+/** A cost under a heading that says "Cost" already. */
+export const amountOf = (usage: Parameters<typeof costOf>[0]): string => costOf(usage).replace(/^cost /, "");
+
 export const whole = (count: number): string => count.toLocaleString("en-US");
 
 /** `rate_limited` is "rate limited". */

@@ -83,6 +83,7 @@ export function Models({ models, isChanged, onChange }: ModelsProps): ReactNode 
           placeholder="Add a model by its id"
           spellCheck={false}
           value={typed}
+          onBlur={add}
           onChange={({ target }) => setTyped(target.value)}
           onKeyDown={(event) => {
             if (event.key !== "Enter") return;

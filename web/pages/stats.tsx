@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
-import { costOf, counted, duration } from "../../src/report/words.js";
+import { counted, duration } from "../../src/report/words.js";
 import type { Bias, Stats as Measured, ModelStats } from "../../src/stats/schema.js";
 import { percent, points, span } from "../../src/stats/words.js";
-import { dateOf, whole } from "../lib/format.js";
+import { amountOf, dateOf, whole } from "../lib/format.js";
 import { useQuery, useTitle } from "../lib/hooks.js";
 import { Link } from "../lib/router.js";
 import { Model, Notes, Problem, Scroller, Section } from "../ui/parts.js";
@@ -53,7 +53,7 @@ function Row({ stats }: { stats: ModelStats }): ReactNode {
         {latency_ms ? duration(latency_ms.median) : "–"}
         <small>{latency_ms && `p95 ${duration(latency_ms.p95)}`}</small>
       </td>
-      <td className="number">{costOf(stats)}</td>
+      <td className="number">{amountOf(stats)}</td>
     </tr>
   );
 }

@@ -6,7 +6,7 @@ import { useAction } from "../lib/hooks.js";
 import { Link, navigate } from "../lib/router.js";
 import type { Scene } from "../lib/scene.js";
 import { Dialog } from "../ui/dialog.js";
-import { Problem } from "../ui/parts.js";
+import { Margined, Problem } from "../ui/parts.js";
 
 const FORMATS = { html: "This page, as one file", md: "Markdown", json: "JSON" };
 const COPIED_MS = 2000;
@@ -47,20 +47,17 @@ function Form({
 
 export function Ruling({ run }: { run: string }): ReactNode {
   return (
-    <div className="margined">
-      <header>
-        <h3>
-          <label htmlFor="ruling">Your ruling</label>
-        </h3>
-        <p className="hint">The chairman writes again with it, as a new run. The answers and reviews are reused.</p>
-      </header>
+    <Margined
+      title={<label htmlFor="ruling">Your ruling</label>}
+      hint="The chairman writes again with it, as a new run. The answers and reviews are reused."
+    >
       <Form submit={(fields) => startRun(`/v1/runs/${run}/decide`, { ruling: fields.get("ruling") })}>
         <textarea id="ruling" name="ruling" rows={3} required placeholder="Say what matters more to you, and why." />
         <button type="submit" className="button primary">
           Rule and redo the synthesis
         </button>
       </Form>
-    </div>
+    </Margined>
   );
 }
 

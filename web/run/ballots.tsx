@@ -36,9 +36,10 @@ function Place({ review, label, ownCounts }: { review: Review; label: string; ow
         ({place + 1})
       </td>
     );
-  const heat = 1 - place / Math.max(1, order.length - 1);
+  const counted = order.filter((ranked) => ownCounts || ranked !== review.label);
+  const heat = 1 - counted.indexOf(label) / Math.max(1, counted.length - 1);
   return (
-    <td className="heat" data-first={place === 0 || undefined} style={{ "--heat": heat } as CSSProperties}>
+    <td className="heat" data-first={heat === 1 || undefined} style={{ "--heat": heat } as CSSProperties}>
       {place + 1}
     </td>
   );

@@ -1,9 +1,9 @@
 /** The run at a glance: who sat, how they were ranked, who chaired, and what it took. */
 import type { ReactNode } from "react";
-import { costOf, duration } from "../../src/report/words.js";
+import { duration } from "../../src/report/words.js";
 import { inLabelOrder } from "../../src/rules/labels.js";
 import type { Result } from "../../src/schema/result.js";
-import { whole } from "../lib/format.js";
+import { amountOf, whole } from "../lib/format.js";
 import type { Scene } from "../lib/scene.js";
 import { Bar, Figures, Model, State } from "../ui/parts.js";
 import { talliesOf } from "./ballots.js";
@@ -83,7 +83,7 @@ export function Bench({ scene, length }: { scene: Scene; length: number }): Reac
       <Figures
         of={{
           Time: duration(length),
-          Cost: costOf(total),
+          Cost: amountOf(total),
           Calls: total.calls,
           Tokens: whole(total.prompt_tokens + total.completion_tokens),
         }}

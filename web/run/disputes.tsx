@@ -3,7 +3,7 @@ import { fateOf } from "../../src/report/words.js";
 import { sidesOf } from "../../src/rules/disputes.js";
 import type { Dispute, Result } from "../../src/schema/result.js";
 import { Marked } from "../text/marked.js";
-import { Section, State } from "../ui/parts.js";
+import { Margined, Section, State } from "../ui/parts.js";
 import { Who } from "./seats.js";
 
 const KINDS: Record<Dispute["type"], { name: string; rule: string }> = {
@@ -42,29 +42,27 @@ function Card({ dispute }: { dispute: Dispute }): ReactNode {
   );
 }
 
+function Kind({ type, result }: { type: Dispute["type"]; result: Result }): ReactNode {
+  const disputes = result.disputes.filter((dispute) => dispute.type === type);
+  if (disputes.length === 0) return null;
+  return (
+    <Margined title={KINDS[type].name} hint={KINDS[type].rule}>
+      {disputes.map((dispute) => (
+        <Card key={dispute.topic} dispute={dispute} />
+      ))}
+    </Margined>
+  );
+}
+
 export function Disputes({ result, ruling }: { result: Result; ruling?: ReactNode }): ReactNode {
   if (result.disputes.length === 0 && !ruling) return null;
   return (
     <Section title={result.disputes.length > 0 ? "Disagreements" : "Left to you"}>
-      {Object.entries(KINDS).map(([type, { name, rule }]) => {
-        const disputes = result.disputes.filter((dispute) => dispute.type === type);
-        return (
-          disputes.length > 0 && (
-            <div key={type} className="margined">
-              <header>
-                <h3>{name}</h3>
-                <p className="hint">{rule}</p>
-              </header>
-              <div>
-                {disputes.map((dispute) => (
-                  <Card key={dispute.topic} dispute={dispute} />
-                ))}
-              </div>
-            </div>
-          )
-        );
-      })}
+      <Kind type="deadlock" result={result} />
+      <Kind type="value" result={result} />
       {ruling}
+      <Kind type="factual" result={result} />
+      <Kind type="interpretive" result={result} />
     </Section>
   );
 }

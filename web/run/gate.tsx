@@ -5,7 +5,7 @@ import type { Finding, Report } from "../../src/verify/result.js";
 import { coverageOf, creditOf, WHY_OMITTED, whereOf } from "../../src/verify/words.js";
 import { Markdown } from "../text/markdown.js";
 import { Marked } from "../text/marked.js";
-import { Message, Scroller, Section, State } from "../ui/parts.js";
+import { Margined, Message, Scroller, Section, State } from "../ui/parts.js";
 
 export function reportOf({ topology, status, data }: Result): Report | null {
   return topology === "gate" && status !== "cancelled" && data ? (data as Report) : null;
@@ -70,18 +70,6 @@ function Card({ finding, children }: { finding: Finding; children?: ReactNode })
   );
 }
 
-function Group({ name, hint, children }: { name: string; hint: string; children: ReactNode }): ReactNode {
-  return (
-    <div className="margined">
-      <header>
-        <h3>{name}</h3>
-        <p className="hint">{hint}</p>
-      </header>
-      <div>{children}</div>
-    </div>
-  );
-}
-
 const keyOf = ({ location, description }: Finding): string => `${location} ${description}`;
 const fileOf = ({ location }: Finding): string => location?.replace(/:\d+$/, "") ?? "No file named";
 
@@ -93,15 +81,15 @@ export function Findings({ report: { findings, dismissed, coverage } }: { report
       {files.map((file) => {
         const own = findings.filter((finding) => fileOf(finding) === file);
         return (
-          <Group key={file} name={file} hint={counted(own.length, "finding")}>
+          <Margined key={file} title={file} hint={counted(own.length, "finding")}>
             {own.map((finding) => (
               <Card key={keyOf(finding)} finding={finding} />
             ))}
-          </Group>
+          </Margined>
         );
       })}
       {dismissed.length > 0 && (
-        <Group name="Dismissed" hint="A member called these critical, and the chairman did not.">
+        <Margined title="Dismissed" hint="A member called these critical, and the chairman did not.">
           {dismissed.map((finding) => (
             <Card key={keyOf(finding)} finding={finding}>
               <p className="hint">
@@ -109,19 +97,19 @@ export function Findings({ report: { findings, dismissed, coverage } }: { report
               </p>
             </Card>
           ))}
-        </Group>
+        </Margined>
       )}
       {quiet.length > 0 && (
-        <Group name="Reviewed" hint="With no finding.">
+        <Margined title="Reviewed" hint="With no finding.">
           <ul className="chips">
             {quiet.map((path) => (
               <li key={path}>{path}</li>
             ))}
           </ul>
-        </Group>
+        </Margined>
       )}
       {coverage.omitted.length > 0 && (
-        <Group name="Not reviewed" hint="The verdict says nothing of these.">
+        <Margined title="Not reviewed" hint="The verdict says nothing of these.">
           <ul className="chips">
             {coverage.omitted.map(({ path, reason }) => (
               <li key={path}>
@@ -129,7 +117,7 @@ export function Findings({ report: { findings, dismissed, coverage } }: { report
               </li>
             ))}
           </ul>
-        </Group>
+        </Margined>
       )}
     </Section>
   );

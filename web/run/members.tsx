@@ -33,18 +33,20 @@ function stateOf(member: MemberResult, call: CallView | undefined, isLive: boole
   return <State is={member.truncated ? "cut_off" : member.late ? "late" : "done"} />;
 }
 
+function textsOf({ calls, result }: Scene, member: MemberResult): { key: string; text: string }[] {
+  const own = calls.filter(isBy(member));
+  const answers = own.filter(({ stage }) => stage === "answer");
+  // A gate's member answers once for each part, and a critic in a sequence never answers at all.
+  if (result.topology === "gate") return answers;
+  if (member.answer === null) return answers.length > 0 ? answers : own;
+  return [{ key: answers[0]?.key ?? "", text: member.answer }];
+}
+
 function Said({ scene, member }: { scene: Scene; member: MemberResult }): ReactNode {
-  const answers = scene.calls.filter(isBy(member)).filter(({ stage }) => stage === "answer");
-  const streaming = scene.isLive && answers.some(({ outcome }) => !outcome);
-  // A gate's member answers once for each part of the change.
-  const texts =
-    member.answer === null || scene.result.topology === "gate"
-      ? answers
-      : [{ key: answers[0]?.key, text: member.answer }];
-  const isCritic = member.status === "ok" && member.answer === null;
+  const streaming = scene.isLive && member.status === "pending";
   return (
     <>
-      {texts.map(({ key = "", text }) => (
+      {textsOf(scene, member).map(({ key, text }) => (
         <Markdown key={key} text={text} isStreaming={streaming} />
       ))}
       {member.error_detail && (
@@ -54,14 +56,8 @@ function Said({ scene, member }: { scene: Scene; member: MemberResult }): ReactN
           notes={[member.error_detail]}
         />
       )}
-      {isCritic && <Critique calls={scene.calls.filter(isBy(member))} />}
     </>
   );
-}
-
-/** A critic in a sequence never answers, so its critique stands for it. */
-function Critique({ calls }: { calls: CallView[] }): ReactNode {
-  return calls.map(({ key, text }) => <Markdown key={key} text={text} />);
 }
 
 function Card({ scene, member, spans }: { scene: Scene; member: MemberResult; spans: Span[] }): ReactNode {

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
-import { costOf, duration } from "../../src/report/words.js";
+import { duration } from "../../src/report/words.js";
 import type { Stage } from "../../src/schema/names.js";
+import { amountOf } from "../lib/format.js";
 import type { Scene } from "../lib/scene.js";
 import type { Span } from "../lib/spans.js";
 import { Bar, Figures, Notes } from "../ui/parts.js";
@@ -40,7 +41,9 @@ export function Progress({ scene, spans, length }: { scene: Scene; spans: Span[]
             );
           })}
         </ol>
-        <Figures of={{ Time: duration(length), "Cost so far": spans.length > 0 ? costOf(result.usage.total) : "–" }} />
+        <Figures
+          of={{ Time: duration(length), "Cost so far": spans.length > 0 ? amountOf(result.usage.total) : "–" }}
+        />
       </div>
       {loading && (
         <p className="loading">

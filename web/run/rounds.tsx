@@ -1,81 +1,11 @@
 import type { ReactNode } from "react";
-import { groupByAnswer } from "../../src/rules/equivalence.js";
 import { inLabelOrder } from "../../src/rules/labels.js";
 import type { Round } from "../../src/schema/result.js";
 import { Markdown } from "../text/markdown.js";
 import { Marked } from "../text/marked.js";
-import { Scroller, Section, State } from "../ui/parts.js";
-import { hueOf, Who } from "./seats.js";
-
-interface Stance {
-  label: string;
-  column: number;
-  summary: string;
-}
-
-function stancesIn({ sides, positions }: Round, column: number): Stance[] {
-  return inLabelOrder(positions).flatMap(({ label, short_answer }) => {
-    const summary = sides?.find(({ labels }) => labels.includes(label))?.summary ?? short_answer;
-    return summary ? { label, column, summary } : [];
-  });
-}
-
-const [COLUMN, ROW, GAP, SEAL, HEAD] = [280, 28, 14, 11, 34];
-
-/** A column for each round, in which the members stand in camps. Each one's line shows where it went next. */
-function Movement({ rounds }: { rounds: readonly Round[] }): ReactNode {
-  const stances = rounds.flatMap(stancesIn);
-  if (stances.length === 0) return null;
-  // One order of camps for every round, so that a line crosses only when its member has moved.
-  const conclusions = groupByAnswer(stances, ({ summary }) => summary);
-  const camps = rounds.flatMap((_, column) => {
-    let top = 0;
-    return conclusions.flatMap((all) => {
-      const held = all.filter((stance) => stance.column === column);
-      if (held.length === 0) return [];
-      const camp = { column, held, top, height: HEAD + held.length * ROW + 6 };
-      top += camp.height + GAP;
-      return camp;
-    });
-  });
-  const points = camps.flatMap(({ held, top, column }) =>
-    held.map(({ label }, place) => ({ label, column, x: column * COLUMN + 26, y: top + HEAD + (place + 0.5) * ROW })),
-  );
-  const [width, height] = [rounds.length * COLUMN - 80, Math.max(...camps.map(({ top, height }) => top + height))];
-  return (
-    <div className="movement" style={{ width, height }}>
-      {camps.map(({ held, column, top, height }) => (
-        <p
-          key={`${column} ${top}`}
-          title={held[0]?.summary}
-          style={{ left: column * COLUMN, top, height, width: COLUMN - 80 }}
-        >
-          <span className="unseen">
-            Round {rounds[column]?.round}, {held.map(({ label }) => label).join(", ")}:{" "}
-          </span>
-          {held[0]?.summary}
-        </p>
-      ))}
-      <svg width={width} height={height} aria-hidden="true">
-        {points.map(({ label, column, x, y }) => {
-          const next = points.find((point) => point.label === label && point.column === column + 1);
-          const turn = x + COLUMN - 110;
-          return (
-            <g key={`${column} ${label}`} style={hueOf(label)}>
-              {next && (
-                <path d={`M${x} ${y}H${turn}C${turn + 50} ${y} ${turn + 40} ${next.y} ${next.x - SEAL} ${next.y}`} />
-              )}
-              <circle cx={x} cy={y} r={SEAL} />
-              <text x={x} y={y}>
-                {label.at(-1)}
-              </text>
-            </g>
-          );
-        })}
-      </svg>
-    </div>
-  );
-}
+import { Section, State } from "../ui/parts.js";
+import { Movement } from "./movement.js";
+import { Who } from "./seats.js";
 
 const OUTCOMES: Partial<Record<Round["outcome"], string>> = { continue: "went on", cap: "the last allowed" };
 
@@ -126,18 +56,7 @@ export function Rounds({ rounds }: { rounds: readonly Round[] }): ReactNode {
   const title = { debate: "The debate", vote: "The vote" }[role as string] ?? "The steps";
   return (
     <Section title={title} hint={role === "debate" && "Who held what, round by round."}>
-      {role === "debate" && (
-        <Scroller className="chart">
-          <p className="columns-head" aria-hidden="true">
-            {rounds.map(({ round }) => (
-              <span key={round} style={{ width: round < rounds.length ? COLUMN : undefined }}>
-                Round {round}
-              </span>
-            ))}
-          </p>
-          <Movement rounds={rounds} />
-        </Scroller>
-      )}
+      {role === "debate" && <Movement rounds={rounds} />}
       {rounds.map((round) => (
         <Step key={`${round.round} ${round.outcome}`} round={round} noun={noun} />
       ))}

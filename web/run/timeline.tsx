@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { costOf, duration } from "../../src/report/words.js";
-import { whole } from "../lib/format.js";
+import { amountOf, whole } from "../lib/format.js";
 import type { Scene } from "../lib/scene.js";
 import type { Span } from "../lib/spans.js";
 import { Bar, Model, Scroller, Section, State } from "../ui/parts.js";
@@ -52,7 +52,7 @@ export function Timeline({ scene, spans, length }: { scene: Scene; spans: Span[]
                   <td className="number">{usage ? duration(to - from) : "–"}</td>
                   <td className="number">{isSettled ? whole(usage.prompt_tokens + usage.completion_tokens) : "–"}</td>
                   <td className="number cost">
-                    {isSettled ? costOf(usage) : "–"}
+                    {isSettled ? amountOf(usage) : "–"}
                     {isSettled && dearest > 0 && <Bar from={1 - usage.known_cost_usd / dearest} to={1} style={hue} />}
                   </td>
                 </tr>
@@ -66,7 +66,7 @@ export function Timeline({ scene, spans, length }: { scene: Scene; spans: Span[]
               </th>
               <td className="number">{duration(length)}</td>
               <td className="number">{whole(total.prompt_tokens + total.completion_tokens)}</td>
-              <td className="number">{costOf(total)}</td>
+              <td className="number">{amountOf(total)}</td>
             </tr>
           </tfoot>
         </table>

@@ -109,10 +109,11 @@ function tableOf({ header, rows }: Tokens.Table): ReactNode {
   );
 }
 
-function render(text: string): ReactNode {
+function render(text: string, isStreaming: boolean): ReactNode {
   const plain = <p className="plain">{text}</p>;
   if (text.length > LONGEST) return plain;
-  if (/^\s*\{\s*"/.test(text)) return <Code text={indented(text)} language="json" />;
+  if (/^\s*\{\s*"/.test(text) && (isStreaming || text.trimEnd().endsWith("}")))
+    return <Code text={indented(text)} language="json" />;
   try {
     return all(Lexer.lex(text));
   } catch {
@@ -120,9 +121,11 @@ function render(text: string): ReactNode {
   }
 }
 
+/** Parsing can round a long number or drop a repeated key, and then the text is left as it was. */
 function indented(json: string): string {
   try {
-    return JSON.stringify(JSON.parse(json), null, 2);
+    const laidOut = JSON.stringify(JSON.parse(json), null, 2);
+    return laidOut.replace(/\s/g, "") === json.replace(/\s/g, "") ? laidOut : json;
   } catch {
     return json;
   }
@@ -131,7 +134,7 @@ function indented(json: string): string {
 export const Markdown = memo(
   ({ text, isStreaming = false }: { text: string; isStreaming?: boolean }): ReactNode => (
     <div className="prose" dir="auto" data-streaming={isStreaming || undefined}>
-      {render(text)}
+      {render(text, isStreaming)}
     </div>
   ),
 );

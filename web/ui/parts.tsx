@@ -15,7 +15,7 @@ const TONES: Record<string, Tone> = Object.fromEntries(
 );
 
 /** Whatever is not named above is a failure. */
-export const toneOf = (state: string): Tone => TONES[state] ?? "bad";
+const toneOf = (state: string): Tone => TONES[state] ?? "bad";
 
 export function State({
   is,
@@ -81,6 +81,27 @@ export function Section({
       </header>
       {children}
     </section>
+  );
+}
+
+/** A heading in the margin, beside what it names. */
+export function Margined({
+  title,
+  hint,
+  children,
+}: {
+  title: ReactNode;
+  hint: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <div className="margined">
+      <header>
+        <h3>{title}</h3>
+        <p className="hint">{hint}</p>
+      </header>
+      <div>{children}</div>
+    </div>
   );
 }
 
