@@ -55,7 +55,7 @@ inBrowser("the other pages", () => {
     await council().ask("Which queue?");
     const page = await visit(`${url}/status`);
     await shows(page.locator("main"), /Not ready.*Did you mean acme\/owl-2.*Warnings.*defualt/s);
-    await shows(region(page, "Seats"), /bolt\/hare\s+lab\s+listed\s+closed/);
+    await shows(region(page, "Seats"), /bolt\/hare\s+member\s+lab\s+listed\s+closed/);
     await shows(region(page, "The chairman report"), /Attempts\s+1\s+Failures\s+0/);
     await expectAccessible(page);
     expect(provider.of("probe")).toEqual([]);

@@ -110,7 +110,7 @@ inBrowser("asking and watching", () => {
     server.provider.script = () => undefined;
     await button(page, "Resume").click();
     await hasStatus(page, "complete");
-    await shows(page.locator(".timeline"), /dune\/camel\s+stopped/);
+    await shows(page.locator(".timeline"), /dune\/camel\s+cancelled/);
   });
 
   test("a fallback is stated above its answer, and the failed chairman's half is gone", async () => {

@@ -1,7 +1,8 @@
 import { type CallView, foldCall } from "../../src/fold/calls.js";
 import { foldResult, startOf } from "../../src/fold/result.js";
+import { foldUsage } from "../../src/fold/usage.js";
 import type { EventOf, StoredEvent } from "../../src/schema/events.js";
-import type { Result, RunStatus } from "../../src/schema/result.js";
+import type { Result, RunStatus, UsageLine } from "../../src/schema/result.js";
 
 /** All that the view of a run is drawn from, whether the run is live, saved or exported. */
 export interface Scene {
@@ -22,6 +23,12 @@ export function sceneOf(events: readonly StoredEvent[], status: RunStatus, calls
     calls: [...calls.values()],
     isLive: events.at(-1)?.type !== "run.finished" && status !== "interrupted",
   };
+}
+
+/** What some calls have cost so far. One under way has no cost yet, and its estimate would make the figure jump. */
+export function spentOn({ events, calls, isLive }: Scene, isWanted: (call: CallView) => boolean): UsageLine {
+  const keys = new Set(calls.filter((call) => isWanted(call) && (call.outcome || !isLive)).map(({ key }) => key));
+  return foldUsage(events.filter((event) => "stage" in event && keys.has(event.key))).total;
 }
 
 function callsIn(events: readonly StoredEvent[]): Map<string, CallView> {

@@ -1,6 +1,7 @@
 import { type FormEvent, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import type { Health } from "../../src/council/health.js";
 import type { CouncilPlan } from "../../src/planner/schema.js";
+import { estimateOf } from "../../src/report/plan.js";
 import { TIERS, type Tier, TOPOLOGIES } from "../../src/schema/names.js";
 import type { Attachment } from "../../src/schema/request.js";
 import type { Result } from "../../src/schema/result.js";
@@ -112,6 +113,7 @@ function AskForm({ earlier }: { earlier?: Result }): ReactNode {
             </button>
           </footer>
         </div>
+        {plan.data && <p className="hint estimate">{estimateOf(plan.data)}</p>}
         <Problem error={attaching.error ?? asking.error} />
         {!isBare && !models && !chairman && (
           <Notes tone="warn" title="The health check found a problem" notes={health?.problems ?? []} />

@@ -11,13 +11,15 @@ import { Choice } from "../ui/choice.js";
 import { Figures, Message, Model, Notes, Problem, Scroller, Section, State } from "../ui/parts.js";
 
 function Seats({ check: { seats, breakers } }: { check: Check }): ReactNode {
-  const standingBy = Object.keys(breakers).filter((model) => !seats.some((seat) => seat.model === model));
+  const standingBy = Object.keys(breakers)
+    .filter((model) => !seats.some((seat) => seat.model === model))
+    .map((model) => ({ role: "candidate", name: model, model, endpoint: "–", status: "unchecked", latency_ms: null }));
   return (
     <Scroller>
-      <table className="table">
+      <table className="table stacked">
         <thead>
           <tr>
-            {["Role", "Seat", "Gateway", "Status", "Breaker"].map((name) => (
+            {["Seat", "Role", "Gateway", "Status", "Breaker"].map((name) => (
               <th scope="col" key={name}>
                 {name}
               </th>
@@ -25,32 +27,17 @@ function Seats({ check: { seats, breakers } }: { check: Check }): ReactNode {
           </tr>
         </thead>
         <tbody>
-          {seats.map(({ role, name, model, endpoint, status, latency_ms }) => (
+          {[...seats, ...standingBy].map(({ role, name, model, endpoint, status, latency_ms }) => (
             <tr key={role + name}>
-              <td className="stage">{role}</td>
               <th scope="row">
                 <Model id={name} />
               </th>
-              <td>{endpoint}</td>
-              <td>
+              <td data-name="Role">{role}</td>
+              <td data-name="Gateway">{endpoint}</td>
+              <td data-name="Status">
                 <State is={status} /> {latency_ms !== null && duration(latency_ms)}
               </td>
-              <td>
-                <State is={breakers[model] ?? "unchecked"} />
-              </td>
-            </tr>
-          ))}
-          {standingBy.map((model) => (
-            <tr key={model}>
-              <td className="stage">candidate</td>
-              <th scope="row">
-                <Model id={model} />
-              </th>
-              <td>–</td>
-              <td>
-                <State is="unchecked" />
-              </td>
-              <td>
+              <td data-name="Breaker">
                 <State is={breakers[model] ?? "unchecked"} />
               </td>
             </tr>

@@ -38,22 +38,26 @@ function Row({ stats }: { stats: ModelStats }): ReactNode {
         <Model id={model} />
       </th>
       <td className="plot">{strength && <Interval at={strength.win_rate} within={strength.interval} />}</td>
-      <td className="number">
+      <td className="number" data-name="Strength">
         {strength ? percent(strength.win_rate) : "–"}
         <small>
           {strength ? `${span(strength.interval, percent)}, ${counted(strength.runs, "run")}` : "not compared"}
         </small>
       </td>
-      <td className="number">{whole(calls)}</td>
-      <td className="number">
+      <td className="number" data-name="Calls">
+        {whole(calls)}
+      </td>
+      <td className="number" data-name="Failures">
         {failure_rate === null ? "–" : percent(failure_rate)}
         <small>{failure_rate_interval && span(failure_rate_interval, percent)}</small>
       </td>
-      <td className="number">
+      <td className="number" data-name="Median time">
         {latency_ms ? duration(latency_ms.median) : "–"}
         <small>{latency_ms && `p95 ${duration(latency_ms.p95)}`}</small>
       </td>
-      <td className="number">{amountOf(stats)}</td>
+      <td className="number" data-name="Cost">
+        {amountOf(stats)}
+      </td>
     </tr>
   );
 }
@@ -100,7 +104,7 @@ export function Stats(): ReactNode {
             hint="The chance that peers rank a model's answer above an average model's. It is their opinion, not accuracy."
           >
             <Scroller>
-              <table className="table">
+              <table className="table stacked">
                 <thead>
                   <tr>
                     <th scope="col">Model</th>

@@ -1,21 +1,22 @@
 import type { ReactNode } from "react";
 import { counted } from "../../src/report/words.js";
 import type { Result } from "../../src/schema/result.js";
-import type { Finding, Report } from "../../src/verify/result.js";
+import type { Finding, Report, Severity } from "../../src/verify/result.js";
 import { coverageOf, creditOf, WHY_OMITTED, whereOf } from "../../src/verify/words.js";
 import { Markdown } from "../text/markdown.js";
 import { Marked } from "../text/marked.js";
-import { Margined, Message, Scroller, Section, State } from "../ui/parts.js";
+import { Figures, Margined, Message, Scroller, Section, State } from "../ui/parts.js";
 
 export function reportOf({ topology, status, data }: Result): Report | null {
   return topology === "gate" && status !== "cancelled" && data ? (data as Report) : null;
 }
 
 export function Verdict({
-  report: { verdict, rationale, next_step, summary, coverage },
+  report: { verdict, rationale, next_step, summary, coverage, findings },
 }: {
   report: Report;
 }): ReactNode {
+  const count = (wanted: Severity): number => findings.filter(({ severity }) => severity === wanted).length;
   return (
     <>
       <p className="headline">
@@ -27,6 +28,9 @@ export function Verdict({
         </p>
       </div>
       {summary && <Markdown text={summary} />}
+      <Figures
+        of={{ Critical: count("critical"), Major: count("major"), Minor: count("minor"), Info: count("info") }}
+      />
     </>
   );
 }

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import type { CallView } from "../../src/fold/calls.js";
-import { foldUsage } from "../../src/fold/usage.js";
 import { costOf, duration } from "../../src/report/words.js";
 import { inLabelOrder } from "../../src/rules/labels.js";
+import type { CallPlace } from "../../src/schema/events.js";
 import type { MemberResult } from "../../src/schema/result.js";
 import { spaced } from "../lib/format.js";
-import type { Scene } from "../lib/scene.js";
+import { type Scene, spentOn } from "../lib/scene.js";
 import type { Span } from "../lib/spans.js";
 import { Markdown } from "../text/markdown.js";
 import { Dialog } from "../ui/dialog.js";
@@ -16,11 +16,12 @@ import { hueOf, Seal, useSeats } from "./seats.js";
 /** A member's model may also chair, plan or judge, which is not its work as a member. */
 const isBy =
   ({ name }: MemberResult) =>
-  (call: object): boolean =>
-    "seat" in call &&
-    "stage" in call &&
-    call.seat === name &&
-    /^(answer|review|repair|revise)$/.test(String(call.stage));
+  ({ seat, stage }: CallPlace): boolean =>
+    seat === name && ["answer", "review", "repair", "revise"].includes(stage);
+
+function isAnswering({ isLive, calls }: Scene, member: MemberResult): boolean {
+  return isLive && calls.filter(isBy(member)).some(({ stage, outcome }) => stage === "answer" && !outcome);
+}
 
 function stateOf(member: MemberResult, call: CallView | undefined, isLive: boolean): ReactNode {
   if (call && !call.outcome) {
@@ -43,13 +44,14 @@ function textsOf({ calls, result }: Scene, member: MemberResult): { key: string;
 }
 
 function Said({ scene, member }: { scene: Scene; member: MemberResult }): ReactNode {
-  const streaming = scene.isLive && member.status === "pending";
+  // After a resume, the result still tells of the cancelled call while the new one streams.
+  const streaming = isAnswering(scene, member);
   return (
     <>
       {textsOf(scene, member).map(({ key, text }) => (
         <Markdown key={key} text={text} isStreaming={streaming} />
       ))}
-      {member.error_detail && (
+      {member.error_detail && !streaming && (
         <Notes
           tone={member.status === "cancelled" ? "plain" : "bad"}
           title={`No answer (${spaced(member.status)})`}
@@ -65,7 +67,7 @@ function Card({ scene, member, spans }: { scene: Scene; member: MemberResult; sp
   const call = scene.calls.filter(isBy(member)).at(-1);
   const sent = spans.filter(isBy(member)).filter(({ usage }) => usage);
   const time = sent.reduce((sum, { from, to }) => sum + to - from, 0);
-  const isStreaming = scene.isLive && call?.stage === "answer" && !call.outcome;
+  const spent = spentOn(scene, isBy(member));
   return (
     <li className="member" style={hueOf(member.label)}>
       <header>
@@ -76,12 +78,10 @@ function Card({ scene, member, spans }: { scene: Scene; member: MemberResult; sp
         <p className="facts">
           {stateOf(member, call, scene.isLive)}
           {sent.length > 0 && <span>{duration(time)}</span>}
-          {sent.some(({ end }) => end !== "running") && (
-            <span>{costOf(foldUsage(scene.events.filter(isBy(member))).total)}</span>
-          )}
+          {spent.calls > 0 && <span>{costOf(spent)}</span>}
         </p>
       </header>
-      <Scroller className={isStreaming ? "said following" : "said"}>
+      <Scroller className={isAnswering(scene, member) ? "said following" : "said"}>
         <div>
           <Said scene={scene} member={member} />
         </div>

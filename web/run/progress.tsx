@@ -2,8 +2,7 @@ import type { ReactNode } from "react";
 import { duration } from "../../src/report/words.js";
 import type { Stage } from "../../src/schema/names.js";
 import { amountOf } from "../lib/format.js";
-import type { Scene } from "../lib/scene.js";
-import type { Span } from "../lib/spans.js";
+import { type Scene, spentOn } from "../lib/scene.js";
 import { Bar, Figures, Notes } from "../ui/parts.js";
 import { hueOf } from "./seats.js";
 
@@ -14,9 +13,10 @@ function expected({ result, start: { plan } }: Scene): Stage[] {
   return ["answer", ...(reviews ? ["review" as const] : []), ...chair];
 }
 
-export function Progress({ scene, spans, length }: { scene: Scene; spans: Span[]; length: number }): ReactNode {
+export function Progress({ scene, length }: { scene: Scene; length: number }): ReactNode {
   const { calls, loading, result, start } = scene;
   const stages = [...new Set([...calls.map(({ stage }) => stage), ...expected(scene)])];
+  const spent = spentOn(scene, () => true);
   const labelOf = (seat: string): string | undefined => start.plan.members.find(({ name }) => name === seat)?.label;
   return (
     <div className="progress">
@@ -41,9 +41,7 @@ export function Progress({ scene, spans, length }: { scene: Scene; spans: Span[]
             );
           })}
         </ol>
-        <Figures
-          of={{ Time: duration(length), "Cost so far": spans.length > 0 ? amountOf(result.usage.total) : "–" }}
-        />
+        <Figures of={{ Time: duration(length), "Cost so far": spent.calls > 0 ? amountOf(spent) : "–" }} />
       </div>
       {loading && (
         <p className="loading">

@@ -9,6 +9,17 @@ import { Who } from "./seats.js";
 
 const OUTCOMES: Partial<Record<Round["outcome"], string>> = { continue: "went on", cap: "the last allowed" };
 
+/** The steps that write no draft of their own. */
+const ELSEWHERE: Partial<Record<Round["role"], string>> = {
+  critique: "The critics read the draft.",
+  final: "The chairman wrote the final version.",
+};
+
+function openingOf(text: string): string {
+  const words = text.slice(0, 140).replace(/\*\*|`|^#+ /gm, "");
+  return text.length > 140 ? `${words}…` : words;
+}
+
 function Step({
   round: { round, role, positions, consensus, outcome, reasons },
   noun,
@@ -29,12 +40,13 @@ function Step({
         </p>
       </header>
       <div className="positions">
+        {ELSEWHERE[role] && <p>{ELSEWHERE[role]}</p>}
         {reasons.length > 0 && <p className="hint">{reasons.join("; ")}</p>}
         {inLabelOrder(positions).map(({ label, text, short_answer, changed_because }) => (
           <div key={label}>
             <Who label={label} />
             <details>
-              <summary>{short_answer ?? `${text.slice(0, 140)}${text.length > 140 ? "…" : ""}`}</summary>
+              <summary>{short_answer ?? openingOf(text)}</summary>
               <Markdown text={text} />
             </details>
             {changed_because && (

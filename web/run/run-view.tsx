@@ -49,7 +49,7 @@ export function RunView({ scene, actions, ruling, parent }: Props): ReactNode {
       <article className="run">
         <Heading scene={scene} parent={parent} />
         {actions}
-        {isLive && <Progress scene={scene} spans={spans} length={length} />}
+        {isLive && <Progress scene={scene} length={length} />}
         {(!isLive || synthesis) && (
           <div className="outcome">
             <Answer scene={scene} synthesis={synthesis} />
