@@ -92,6 +92,7 @@ class FolderStore extends SqlStore {
       pidSpace: pidSpace(),
       close: async () => {
         isClosed = true;
+        writable?.checkpoint();
         writable?.close();
       },
     };
@@ -146,6 +147,16 @@ class Database {
       this.close();
       throw error;
     }
+  }
+
+  /**
+   * SQLite would empty the log into the file on closing, but this binding really closes only once its
+   * statements have been garbage-collected. It waits for nobody, and on a full disk the log simply stays.
+   */
+  checkpoint(): void {
+    try {
+      this.#db.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch {}
   }
 
   close(): void {
