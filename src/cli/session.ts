@@ -26,8 +26,12 @@ export async function withCouncil<T>(
   const unlisten = (): void => {
     for (const signal of signals) process.off(signal, onSignal);
   };
-  const onSignal = (): void => {
-    unlisten();
+  // The listener stays after the first signal: the local models' libraries end the process if theirs is the only one.
+  const onSignal = (signal: NodeJS.Signals): void => {
+    if (interrupt.signal.aborted) {
+      unlisten();
+      process.kill(process.pid, signal);
+    }
     interrupt.abort();
   };
   for (const signal of signals) process.on(signal, onSignal);
