@@ -9,10 +9,19 @@ export interface Order {
   resume: boolean;
 }
 
-/** Where a batch's runs are made. Every row passes through here, and nothing else in a batch starts a run. */
-export function startRun(council: Council, { question, options, resume }: Order): PromiseLike<Result> {
-  const { run_id, models, chairman, signal } = options;
-  return resume
-    ? council.resume(run_id, { signal, models: models && chairman ? [...models, chairman] : models })
-    : council.ask(question, options);
+/** Where a batch's runs are made. Every row passes through one, and nothing else in a batch starts a run. */
+export interface Starter {
+  start(order: Order): PromiseLike<Result>;
+  close?(): Promise<void>;
+}
+
+export function inThisProcess(council: Council): Starter {
+  return {
+    start({ question, options, resume }) {
+      const { run_id, models, chairman, signal } = options;
+      return resume
+        ? council.resume(run_id, { signal, models: models && chairman ? [...models, chairman] : models })
+        : council.ask(question, options);
+    },
+  };
 }

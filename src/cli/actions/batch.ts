@@ -1,5 +1,6 @@
 import { type BatchSummary, batch } from "../../evaluate/batch/batch.js";
 import { counted, dollars } from "../../report/words.js";
+import { FleetStore } from "../../store/fleet-store.js";
 import type { RowsFlags } from "../commands/evaluate.js";
 import { EXIT } from "../define.js";
 import { requestOptionsOf } from "../input.js";
@@ -13,8 +14,9 @@ export function runBatch(file: string, flags: RowsFlags & { out: string }): Prom
   return withCouncil(flags, async ({ council, signal }) => {
     if (flags.save === false)
       warn(`With --no-save only ${out} is written. If this is stopped, the rows under way are paid for again.`);
+    const workers = council.context.store instanceof FleetStore;
     const summary = await withRowProgress(file, (reporter) =>
-      batch(council, file, { ...request, ...reporter, out, concurrency, signal }),
+      batch(council, file, { ...request, ...reporter, out, workers, concurrency, signal }),
     );
     if (flags.json) printJson(summary);
     note(wordsOn(summary, out));

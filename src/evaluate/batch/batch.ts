@@ -9,13 +9,15 @@ import { noUsableRow, rowsOf } from "../data/rows.js";
 import { keyOf, type Means, obtain, refusalOfRow } from "../obtain.js";
 import { type ManyRowsOptions, progressMeter } from "../progress.js";
 import { Purse } from "../purse.js";
-import { startRun } from "../start-run.js";
+import { inThisProcess } from "../start-run.js";
 import { inParallel, paceOf, survey } from "../survey.js";
 import { type Known, ResultsFile } from "./results-file.js";
 
 export interface BatchOptions extends Omit<RequestOptions, "max_usd">, ManyRowsOptions {
   /** JSON Lines, or CSV if it ends in `.csv`. Rows that have an answer there are not asked again. */
   out: string;
+  /** Queues the rows for `llm-council worker`, which has no model objects or custom topologies. It needs a `postgresStore`. */
+  workers?: boolean;
 }
 
 export interface BatchSummary {
@@ -34,13 +36,16 @@ export interface BatchSummary {
 
 /** Puts each row of a JSON Lines or CSV file to the council, and writes each result as it comes. */
 export async function batch(council: Council, file: string, options: BatchOptions): Promise<BatchSummary> {
-  const { out, concurrency: _, max_usd, signal, onProgress, onProblem, onNotice, ...request } = options;
+  const { out, workers, concurrency: _, max_usd, signal, onProgress, onProblem, onNotice, ...request } = options;
   const surveyed = await survey(council, request);
   const pace = paceOf([surveyed], options);
   const keyFor = (row: Row): string => keyOf([surveyed.identity, String(row.id), posed(row)]);
   const { known, rows, bad_rows } = await census(file, keyFor, onProblem);
 
   const results = new ResultsFile(out);
+  const starter = workers
+    ? await (await import("../../worker/dispatch.js")).onWorkers(council, onNotice)
+    : inThisProcess(council);
   try {
     await results.open(known);
     for (const notice of pace.notices) onNotice?.(notice);
@@ -68,10 +73,9 @@ export async function batch(council: Council, file: string, options: BatchOption
     await inParallel(waiting(), pace.concurrency, async (row) => {
       const question = posed(row);
       const job = { key: keyFor(row), scope: resolve(out), question, need: surveyed.need(question) };
-      const result = await obtain(
-        { ...job, options: { ...request, signal }, start: (order) => startRun(council, order) },
-        means,
-      ).catch(refusalOfRow);
+      const result = await obtain({ ...job, options: { ...request, signal }, start: starter.start }, means).catch(
+        refusalOfRow,
+      );
       if (result === null) return;
       if (typeof result !== "string") await results.append(row.id, result);
       const problem = typeof result === "string" ? result : whyNoAnswer(result);
@@ -84,7 +88,7 @@ export async function batch(council: Council, file: string, options: BatchOption
     const stopped = unfinished === 0 ? null : signal?.aborted ? "interrupted" : purse.isEmpty ? "spend_cap" : null;
     return { rows, ...count, kept, unfinished, bad_rows, stopped, spent_usd: Number(purse.spent.toFixed(10)) };
   } finally {
-    await results.close();
+    await Promise.all([results.close(), starter.close?.()]);
   }
 }
 
