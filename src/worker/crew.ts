@@ -1,5 +1,5 @@
 import type { Council } from "../council/council.js";
-import { sleep, systemClock } from "../runtime/clock.js";
+import { sleep, systemClock, unlessAborted } from "../runtime/clock.js";
 import type { RunHandle } from "../runtime/handle.js";
 import { DailySpend } from "../service/daily-spend.js";
 import type { Audience } from "../service/runner.js";
@@ -9,6 +9,7 @@ import type { RunQueue } from "./queue.js";
 import { takeUp } from "./take-up.js";
 
 const SWEEP_MS = 1000;
+const LAST_WRITE_MS = 2000;
 const OFFERS_A_SWEEP = 200;
 
 /** The runs of one worker: those that the queue hands it, and those that it takes over from a worker that is gone. */
@@ -44,7 +45,8 @@ export class Crew {
       });
       await Promise.all([stopConsuming(), sweeping, ...this.#runs.values()]);
       callOff();
-      await this.#spend.open().catch((error) => this.#audience.report("spend not recorded", error));
+      const recorded = this.#spend.open().catch((error) => this.#audience.report("spend not recorded", error));
+      await unlessAborted(recorded, AbortSignal.timeout(LAST_WRITE_MS));
     };
   }
 

@@ -269,6 +269,27 @@ describe.skipIf(NO_POSTGRES)(POSTGRES, () => {
     expect(provider.modelsOf("synthesis")).toEqual(["echo/bat"]);
   });
 
+  test("a worker that is stopped while the database is away exits, and announces no end that it could not save", async () => {
+    const gate = door();
+    const { url, start, council, worker, provider } = await fleet({
+      script: gate.at("synthesis"),
+      settings: { server: { drain_timeout: 500 } },
+    });
+    const wire = await wireTo(url);
+    const id = await council().enqueue("q");
+    const { child, done } = start(["worker"], { env: { LLM_COUNCIL_DATABASE_URL: wire.url } });
+    await provider.until(() => provider.of("synthesis").length === 1);
+    wire.cut();
+    gate.open();
+    child.kill("SIGTERM");
+    const { code, stderr } = await done;
+    expect([code, stderr.includes("run.finished"), stderr.includes(new URL(url).password)]).toEqual([0, false, false]);
+
+    const next = await worker();
+    await provider.until(() => endsIn(next).length === 1);
+    expect([(await council().get(id)).status, provider.calls.length]).toEqual(["complete", 8]);
+  });
+
   test("a server and a worker that lose the database carry on when it is back", async () => {
     const gate = door();
     const { url, store, council, worker, provider, ...place } = await fleet({ script: gate.at("review") });

@@ -16,7 +16,7 @@ const WORKERS = 3;
 const OUTAGE_MS = 10_000;
 
 /** The last two stop Postgres for longer than a lease: cleanly, and as a crash would. */
-export type Fault = "kill" | "pause" | "restart" | "crash";
+type Fault = "kill" | "pause" | "restart" | "crash";
 
 interface Options {
   runs: number;

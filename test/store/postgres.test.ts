@@ -89,7 +89,7 @@ describe.skipIf(NO_POSTGRES)(POSTGRES, () => {
     expect((await store().list()).runs.map(({ status }) => status)).toEqual(["complete", "running"]);
   });
 
-  test("a takeover waits for a write that is under way, and a write for a takeover", async () => {
+  test("a write waits for a takeover that is under way, and is then refused", async () => {
     const { url, store } = await worldOn("postgres");
     const hold = await store().create([started("r")]);
     const usurper = new pg.Client(url);
