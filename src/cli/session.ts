@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { loadSettings } from "../config/settings.js";
 import { Council } from "../council/council.js";
 import type { CouncilOptions } from "../council/options.js";
@@ -16,6 +17,8 @@ export async function withCouncil<T>(
   work: (session: Session) => Promise<T>,
   { quiet = false, ...options }: CouncilOptions & { quiet?: boolean } = {},
 ): Promise<T> {
+  // Left alone, V8 lets the heap grow to four times what is live, which was a third of a busy server's memory.
+  setFlagsFromString("--heap-growing-percent=50");
   const settings = loadSettings({ config: flags.config });
   const store = flags.save === false ? undefined : openStore(settings);
   const council = new Council({ ...options, store }, settings);
