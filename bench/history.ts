@@ -22,8 +22,8 @@ function multiply(folder: string, runs: number): void {
   const db = new DatabaseSync(join(folder, "council.db"));
   db.exec(`
     WITH RECURSIVE places(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM places WHERE n < ${runs})
-    INSERT INTO runs (id, status, summary, search, cost_usd)
-    SELECT printf('%012x', n), status, summary, search || ' number ' || n || '.', cost_usd FROM places, runs;
+    INSERT INTO runs (id, status, summary, search, cost_usd, first_hold)
+    SELECT printf('%012x', n), status, summary, search || ' number ' || n || '.', cost_usd, first_hold FROM places, runs;
     INSERT INTO events SELECT id, seq, body FROM runs, events WHERE position BETWEEN 2 AND 60 OR position > ${runs - 40};`);
   db.close();
 }

@@ -13,7 +13,6 @@ const KEPT = "Every finished call is kept, and a resume makes only the rest.";
 const WARNINGS: Partial<Record<RunStatus, { tone: Tone; title: string; more?: string }>> = {
   degraded: { tone: "warn", title: "This run is degraded" },
   failed: { tone: "bad", title: "This run failed" },
-  cancelled: { tone: "plain", title: "This run was cancelled", more: KEPT },
   interrupted: { tone: "warn", title: "This run was interrupted", more: KEPT },
 };
 

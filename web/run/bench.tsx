@@ -53,13 +53,15 @@ export function Bench({ scene, length }: { scene: Scene; length: number }): Reac
   const { total } = result.usage;
   return (
     <aside className="bench" aria-label="The council">
-      <Chamber result={result} scores={scores} />
-      {result.chairman_model_used && (
-        <p className="chaired">
-          {result.synthesis_source === "fallback" ? "Fallback chairman" : "Chairman"}
-          <Model id={result.chairman_model_used} />
-        </p>
-      )}
+      <div>
+        <Chamber result={result} scores={scores} />
+        {result.chairman_model_used && (
+          <p className="chaired">
+            {result.synthesis_source === "fallback" ? "Fallback chairman" : "Chairman"}
+            <Model id={result.chairman_model_used} />
+          </p>
+        )}
+      </div>
       <ul>
         {members.map(({ label, status, late }) => {
           const score = scores.get(label);

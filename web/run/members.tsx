@@ -51,12 +51,8 @@ function Said({ scene, member }: { scene: Scene; member: MemberResult }): ReactN
       {textsOf(scene, member).map(({ key, text }) => (
         <Markdown key={key} text={text} isStreaming={streaming} />
       ))}
-      {member.error_detail && !streaming && (
-        <Notes
-          tone={member.status === "cancelled" ? "plain" : "bad"}
-          title={`No answer (${spaced(member.status)})`}
-          notes={[member.error_detail]}
-        />
+      {member.error_detail && !streaming && member.status !== "cancelled" && (
+        <Notes tone="bad" title={`No answer (${spaced(member.status)})`} notes={[member.error_detail]} />
       )}
     </>
   );

@@ -23,6 +23,8 @@ interface Props {
 }
 
 const TICK_MS = 200;
+/** Characters. A shorter answer would leave a hole beside the bench, so the bench goes under it. */
+const BRIEF_ANSWER = 300;
 
 function useNow(isTicking: boolean): number | null {
   const [now, setNow] = useState(Date.now);
@@ -44,6 +46,7 @@ export function RunView({ scene, actions, ruling, parent }: Props): ReactNode {
   const synthesis = scene.calls.findLast(({ stage }) => stage === "synthesis");
   const members = <Members scene={scene} spans={spans} />;
   const report = reportOf(result);
+  const isBrief = !isLive && (report ? (report.summary ?? "") : (result.answer ?? "")).length < BRIEF_ANSWER;
   return (
     <SeatsContext value={seats}>
       <article className="run">
@@ -51,7 +54,7 @@ export function RunView({ scene, actions, ruling, parent }: Props): ReactNode {
         {actions}
         {isLive && <Progress scene={scene} length={length} />}
         {(!isLive || synthesis) && (
-          <div className="outcome">
+          <div className="outcome" data-brief={isBrief || undefined}>
             <Answer scene={scene} synthesis={synthesis} />
             <Bench scene={scene} length={length} />
           </div>
