@@ -20,10 +20,15 @@ const idOf = (place: number): string => place.toString(16).padStart(12, "0");
 /** Copies the one saved run. Only runs on a page that is read get its events, since a listing looks at no others. */
 function multiply(folder: string, runs: number): void {
   const db = new DatabaseSync(join(folder, "council.db"));
+  const [{ same }] = db
+    .prepare(
+      "SELECT group_concat(name) AS same FROM pragma_table_info('runs') WHERE name NOT IN ('position', 'id', 'search')",
+    )
+    .all();
   db.exec(`
     WITH RECURSIVE places(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM places WHERE n < ${runs})
-    INSERT INTO runs (id, status, summary, search, cost_usd, first_hold)
-    SELECT printf('%012x', n), status, summary, search || ' number ' || n || '.', cost_usd, first_hold FROM places, runs;
+    INSERT INTO runs (id, search, ${same})
+    SELECT printf('%012x', n), search || ' number ' || n || '.', ${same} FROM places, runs;
     INSERT INTO events SELECT id, seq, body FROM runs, events WHERE position BETWEEN 2 AND 60 OR position > ${runs - 40};`);
   db.close();
 }
@@ -65,6 +70,8 @@ async function measure(runs: number): Promise<Record<string, number>> {
   return medians;
 }
 
+// The first pass only warms the server up.
+await measure(SMALL);
 const [small, large] = [await measure(SMALL), await measure(LARGE)];
 console.table(
   Object.entries(large).map(([query, ms]) => ({

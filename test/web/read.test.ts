@@ -98,6 +98,14 @@ inBrowser("reading and acting", () => {
     await expectAccessible(page);
   });
 
+  test("a model in a loop, or nested past the stack, is shown as it wrote", async () => {
+    const loop = "_a*".repeat(1000);
+    const replies = { "acme/owl": `**Bold**\n\n${loop}`, "bolt/hare": `${"> ".repeat(20_000)}deep` };
+    const { page } = await finished({ script: ({ model }) => replies[model] }, { review: false });
+    await shows(page.locator(".member", { hasText: "acme/owl" }), `Bold\n\n${loop}`);
+    await shows(page.locator(".member", { hasText: "bolt/hare" }), "> > deep");
+  });
+
   test("markup is inert text in the page and in the export, which is the same view", async () => {
     const markup = `Fine. <details open ontoggle="document.title='hit'">x</details> [more](javascript:void(0))`;
     const more = [
@@ -119,7 +127,7 @@ inBrowser("reading and acting", () => {
     for (const tab of [page, exported]) {
       await shows(region(tab, "Answer"), markup);
       await shows(region(tab, "Answer"), "safe <b> A");
-      expect(await tab.locator("main :is(details, img, script, b)").count()).toBe(0);
+      expect(await tab.locator(":is(.prose, h1) :is(details, img, script, b)").count()).toBe(0);
       const links = await tab.locator(".prose a").evaluateAll((all) => all.map((link) => link.getAttribute("href")));
       expect([...new Set(links)]).toEqual(["http://127.0.0.1:9/p.png", "http://127.0.0.1:9/?a=1&b=2"]);
       expect(await tab.title()).toBe("</title><b>Which</b> tent? · llm-council");

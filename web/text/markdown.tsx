@@ -25,6 +25,17 @@ const NAMED: Record<string, string> = {
   copy: "©",
 };
 
+/** Emphasis takes time that grows with the square of a paragraph's marks, and a model in a loop can write thousands. */
+const MOST_MARKS = 600;
+
+class BoundedLexer extends Lexer {
+  override inlineTokens(text: string, tokens: Token[] = []): Token[] {
+    if ((text.match(/[*_~]/g)?.length ?? 0) <= MOST_MARKS) return super.inlineTokens(text, tokens);
+    tokens.push({ type: "text", raw: text, text });
+    return tokens;
+  }
+}
+
 function decoded(text: string): string {
   return text.replace(/&(?:#(\d{1,5}|x[\da-f]{1,5})|([a-z]{2,5}));/gi, (entity, code?: string, name = "") =>
     code ? String.fromCodePoint(Number(`0${code}`)) : (NAMED[name] ?? entity),
@@ -115,7 +126,7 @@ function render(text: string, isStreaming: boolean): ReactNode {
   if (/^\s*\{\s*"/.test(text) && (isStreaming || text.trimEnd().endsWith("}")))
     return <Code text={indented(text)} language="json" />;
   try {
-    return all(Lexer.lex(text));
+    return all(new BoundedLexer().lex(text));
   } catch {
     return plain;
   }

@@ -143,7 +143,7 @@ export function Model({ id }: { id: string }): ReactNode {
     <span className="model">
       <span>{id.slice(0, cut)}</span>
       <wbr />
-      {id.slice(cut)}
+      <b>{id.slice(cut)}</b>
     </span>
   );
 }
