@@ -11,8 +11,10 @@ const CREDENTIAL_FILES = [
   /(^|\/)(\.kube\/config|\.docker\/config\.json)$|(^|[/.])kubeconfig$/,
 ];
 
+const BACKUP = /(\.(bak|backup|old|orig|save)|~)$/;
+
 /** Whether a file holds credentials by convention, so that none of it may be sent, whatever is in it. */
 export function isCredentialFile(path: string): boolean {
-  const plain = path.toLowerCase().replaceAll("\\", "/");
+  const plain = path.toLowerCase().replaceAll("\\", "/").replace(BACKUP, "");
   return CREDENTIAL_FILES.some((pattern) => pattern.test(plain));
 }

@@ -14,23 +14,31 @@ const TOKENS = [
   /(?:AKIA|ASIA)[A-Z\d]{16}/,
   /eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{16,}/,
 ];
-const TOKEN = new RegExp(String.raw`(?<![\w-])(?:${TOKENS.map(({ source }) => source).join("|")})`, "g");
+/** At the start of a word, which may follow a diff's minus, a shell's `:-`, an escape such as `\n`, or a colour. */
+const WORD_BEGINS = String.raw`(?:(?<![\w-])|(?<=(?<![\w-])-|\\[nrt]|\[[\d;]{0,20}m))`;
+const TOKEN = new RegExp(`${WORD_BEGINS}(?:${TOKENS.map(({ source }) => source).join("|")})`, "g");
 
 const NAME =
-  "(?:secret|passw(?:or)?d|passphrase|token|(?:api|access|account|private|secret|signing)[_-]?key)(?:[_-]?(?:key|base|value))?";
-const QUOTED = String.raw`[\w+/=@#!%^&*~$.-]{8,500}`;
+  "(?:secret|passw(?:or)?d|passphrase|[_-](?:pass|pwd)|token|(?:api|access|account|auth|encryption|master|private|secret|signing)[_-]?key)(?:[_-]?(?:key|base|value))?";
+const QUOTED = String.raw`[\w+/=@#!?%^&*~$.-]{8,500}`;
 const BARE = String.raw`[\w+/=@#!%^*~$-]{8,500}`;
 
 /** In each, the first group is the secret. */
 const IN_CONTEXT = [
   new RegExp(
-    String.raw`${NAME}["']?\]?(?:: ?\w{1,20})?[ \t]{0,40}(?:[:=]|:=|=>)[ \t]{0,40}["'\`](${QUOTED})["'\`]`,
+    String.raw`${NAME}\\?["']?\]?(?:: ?\w{1,20})?[ \t]{0,40}(?:[:=]|:=|=>)[ \t]{0,40}\\?["'\`](${QUOTED})\\?["'\`]`,
     "dgi",
   ),
   new RegExp(String.raw`${NAME}(?:=|: {1,40})(${BARE})(?=[ \t\r;&"']|$)`, "dgim"),
+  new RegExp(`${NAME}>(${QUOTED})</`, "dgi"),
   /\b(?:Bearer|Basic) ([\w+/=.~-]{20,4000})/dg,
 ];
-const URL_PASSWORD = /:\/\/[\w.%+~-]{0,100}:([\w.%+~!*^&#=$-]{3,200})@/dg;
+/** As in an INI file, a Dockerfile or a command. Code looks the same, so the value must be unlike a name. */
+const UNQUOTED = new RegExp(
+  String.raw`${NAME}(?: {0,40}[:=] {0,40}| )([\w+/=@#!?%^*~$.-]{8,500})(?=[ \t\r]|$)`,
+  "dgim",
+);
+const URL_PASSWORD = /:\/\/[\w.%+~-]{0,100}:([\w.%+~!?*^&#=$-]{3,200})@/dg;
 
 /** A variable, or a word such as `access_token`, stands where a secret would and is none. */
 const isReference = (value: string): boolean => /^[$%]\w+%?$/.test(value) && value === value.toUpperCase();
@@ -42,13 +50,14 @@ export function patternRanges(text: string): Range[] {
   return [
     ...[...text.matchAll(TOKEN)].map(({ 0: token, index }): Range => [index, index + token.length]),
     ...IN_CONTEXT.flatMap((pattern) => groups(pattern, looksRandom)),
+    ...groups(UNQUOTED, (value) => looksRandom(value) && /\d[a-z]+\d/i.test(value)),
     ...groups(URL_PASSWORD, (value) => !isReference(value)),
     ...keyRanges(text),
   ];
 }
 
 const KEY_BEGINS = /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY/;
-const BASE64_LINE = /^([\s"'`#*>+]{0,80}?)([A-Za-z\d+/]+={0,2})(?:\\r)?(?:\\n)?[\s"'`,;+\\]{0,20}$/;
+const BASE64_LINE = /^([\s"'`#*>+-]{0,80}?)([A-Za-z\d+/]+={0,2})(?:\\r)?(?:\\n)?[\s"'`,;+\\]{0,20}$/;
 const BASE64_RUN = /(?<=\\n|[^A-Za-z\d+/\\])[A-Za-z\d+/]{40,}={0,2}|(?<=\\n)[A-Za-z\d+/]+={0,2}(?=\\n)/g;
 const PEM_WIDTH = 64;
 
@@ -59,10 +68,12 @@ function keyRanges(text: string): Range[] {
   let inKey = false;
   for (const line of text.split("\n")) {
     const begins = line.search(KEY_BEGINS);
-    if (begins >= 0) {
-      for (const { 0: run, index } of line.slice(begins).matchAll(BASE64_RUN))
-        ranges.push([at + begins + index, at + begins + index + run.length]);
-      inKey = !line.includes("-----END", begins);
+    // A key that is built up in code, or quoted in a log, has something else on each of its lines.
+    if (begins >= 0 || (inKey && !BASE64_LINE.test(line))) {
+      const from = Math.max(0, begins);
+      const runs = [...line.slice(from).matchAll(BASE64_RUN)];
+      for (const { 0: run, index } of runs) ranges.push([at + from + index, at + from + index + run.length]);
+      inKey = (begins >= 0 || runs.length > 0) && !line.includes("-----END", from);
     } else {
       const [, indent = "", body = ""] = BASE64_LINE.exec(line) ?? [];
       const isMixed = /[a-z]/.test(body) && /[A-Z]/.test(body);

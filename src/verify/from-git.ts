@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
 import { CouncilError } from "../schema/errors.js";
+import { isCredentialFile } from "../secrets/names.js";
 import { type Change, type ChangedFile, isWithin, leftOutNotice, pathsOf } from "./change.js";
 import type { Git } from "./git.js";
 import { type Entry, listEntries, readHunks } from "./git-diff.js";
@@ -92,7 +93,7 @@ const isSubmodule = (entry: Entry): boolean => entry.old?.mode === SUBMODULE || 
 /** A file moved into or out of what is not reviewed is a deletion and an addition. Credentials stay home wherever they move. */
 function unpaired(entry: Entry, rules: Rules): Entry[] {
   const { path, from } = entry;
-  if (from === undefined || rules.forFile(entry) !== "moved" || rules.forPath(from) === "secret") return [entry];
+  if (from === undefined || rules.forFile(entry) !== "moved" || pathsOf(entry).some(isCredentialFile)) return [entry];
   return [
     { path: from, old: entry.old, new: null },
     { path, old: null, new: entry.new },

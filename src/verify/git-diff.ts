@@ -53,8 +53,14 @@ export async function readHunks(git: Git, span: Span, entries: readonly Entry[])
   const format = ["--patch", "--full-index", "--no-color", `--unified=${CONTEXT_LINES}`];
   const byIds = new Map<string, Hunk[]>();
   let limit: number = CHANGE_LIMITS.bytes;
-  for (const paths of batchesOf(entries)) {
-    const patch = await git.read(diff(span, format, paths), { limit });
+  // Given fewer paths, git may pair files that the full list left apart.
+  const calls = [false, true].flatMap((isRenamed) =>
+    batchesOf(entries.filter(({ from }) => (from !== undefined) === isRenamed)).map((paths) =>
+      diff(span, isRenamed ? format : [...format, "--no-renames"], paths),
+    ),
+  );
+  for (const call of calls) {
+    const patch = await git.read(call, { limit });
     limit -= Buffer.byteLength(patch);
     for (const section of patch.split("\ndiff --git ")) {
       const [, before, after] = /\nindex ([\da-f]+)\.\.([\da-f]+)/.exec(section) ?? [];

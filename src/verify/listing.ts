@@ -41,15 +41,25 @@ function numbered({ oldStart, newStart, lines }: Hunk, texts: Iterator<string>):
   });
 }
 
-function noteOn({ status, from, oldMode, newMode }: ChangedFile): string {
+function noteOn({ status, from, oldMode, newMode, hunks }: ChangedFile): string {
+  const [before, after] = [endingOf(hunks, "-"), endingOf(hunks, "+")];
   const kinds: Record<string, string> = { 100755: "executable", 120000: "a symbolic link" };
   return [
     from === undefined ? status : `was ${from}`,
     oldMode && newMode && oldMode !== newMode && `mode ${oldMode} to ${newMode}`,
     kinds[newMode ?? ""],
+    before && after && before !== after && `line endings ${before} to ${after}`,
   ]
     .filter(Boolean)
     .join(", ");
+}
+
+/** Of the added or the removed lines. A listing does not show it, and CRLF can break a script. */
+function endingOf(hunks: readonly Hunk[], sign: string): "CRLF" | "LF" | null {
+  const ended = hunks.flatMap(({ lines }) =>
+    lines.filter((line, at) => line[0] === sign && lines[at + 1]?.[0] !== "\\"),
+  );
+  return ended.length === 0 ? null : ended.some((line) => line.endsWith("\r")) ? "CRLF" : "LF";
 }
 
 export interface Place {
@@ -73,12 +83,14 @@ const EXCERPT_WIDTH = 200;
 export function locatorFor(listings: readonly Listing[]): (location: string | null) => Located {
   const files = new Map<string, string[]>();
   for (const { path, lines } of listings) files.set(path, files.get(path)?.concat(lines) ?? lines);
+  // A model may copy a file's whole title.
+  const titles = new Map(listings.map(({ path, note }) => [`${path} (${note})`, path]));
 
   const fileFor = (written: string): string | undefined => {
     const plain = written.normalize().replaceAll("\\", "/");
     const exact = [written, plain, plain.replace(/^(?:\.|a|b)?\//, "")].find((path) => files.has(path));
     const ending = exact ? [exact] : [...files.keys()].filter((path) => `/${path.normalize()}`.endsWith(`/${plain}`));
-    return ending.length === 1 ? ending[0] : undefined;
+    return ending.length === 1 ? ending[0] : titles.get(written);
   };
 
   return (location) => {

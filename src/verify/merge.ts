@@ -58,6 +58,12 @@ function mayBeSame(a: Said, b: Said): boolean {
   return (inOneFile && (apart ?? 0) <= NEARBY_LINES) || a.location === b.location || soundAlike(a, b);
 }
 
+function mayStandFor(claim: Claim, one: Raised): boolean {
+  const apart = distance(claim, one);
+  const isNear = apart !== null && apart <= NEARBY_LINES;
+  return claim.severity === one.severity && (isNear || (apart !== Infinity && soundAlike(claim, one)));
+}
+
 const membersOf = (raised: readonly Raised[]): string[] => [...new Set(raised.map(({ member }) => member))];
 
 function findingOf(said: Located & Pick<Claim, "severity" | "description">, raised: readonly Raised[]): Finding {
@@ -111,11 +117,20 @@ export function merge(raised: readonly Raised[], reply: Reply, locate: (location
     return { claim: located, sources: raised.filter((one) => cited.includes(one) || alike.includes(one)) };
   };
   const kept = reply.findings.map(traced);
-  const upheld = new Set(kept.flatMap(({ claim, sources }) => (isCritical(claim) ? sources : [])));
+  const rejected = reply.dismissed.map(traced);
   const reasons = new Map<Raised, string>();
-  for (const { claim, sources } of [...kept, ...reply.dismissed.map(traced)])
+  for (const { claim, sources } of [...kept, ...rejected])
     for (const source of sources) if (claim.reason) reasons.set(source, claim.reason);
 
+  // A chairman that cites no ids rewords and moves findings. One that matches nobody's takes what it alone can mean.
+  const placed = new Set([...kept, ...rejected].flatMap(({ sources }) => sources));
+  const orphans = kept.filter(({ sources }) => sources.length === 0);
+  for (const one of raised.filter((one) => !placed.has(one))) {
+    const [only, rival] = orphans.filter(({ claim }) => mayStandFor(claim, one));
+    if (only && !rival && !membersOf(only.sources).includes(one.member)) only.sources.push(one);
+  }
+
+  const upheld = new Set(kept.flatMap(({ claim, sources }) => (isCritical(claim) ? sources : [])));
   const lost = raised.filter((one) => isCritical(one) && !upheld.has(one));
   const unexplained = lost.filter((one) => !reasons.has(one));
   const agreed = unexplained.filter(

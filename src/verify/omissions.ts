@@ -17,10 +17,13 @@ const GENERATED_MARK = /^(?:.*\n){0,4}\W{1,8}(?:@generated\b|Code generated .* D
 const SOURCE =
   /(\.([cm]?[jt]sx?|py|rb|php|pl|lua|r|go|rs|java|kts?|scala|swift|dart|exs?|c|cc|cpp|h|hpp|cs|m|sh|bash|zsh|ps1|bat|cmd|sql|tf|html?|vue|svelte|css|json|ya?ml|toml|xml|gradle)|(^|\/)(Makefile|Dockerfile))$/i;
 
-/** The rule files that could speak of these paths. */
+/** The rule files that could speak of these paths. None speaks of a path that leaves the repository. */
 export function ruleFilesFor(paths: readonly string[]): string[] {
-  return [...new Set(paths.flatMap(foldersOf))].flatMap((folder) => RULE_FILES.map((name) => folder + name));
+  const inside = paths.filter((path) => !isOutside(path));
+  return [...new Set(inside.flatMap(foldersOf))].flatMap((folder) => RULE_FILES.map((name) => folder + name));
 }
+
+const isOutside = (path: string): boolean => /^\.{0,2}\//.test(path);
 
 /** `a/b/c` lies in the top folder, `a/` and `a/b/`. */
 function foldersOf(path: string): string[] {
@@ -34,7 +37,8 @@ export class Rules {
   constructor(files: ReadonlyMap<string, string> = new Map()) {
     for (const [path, text] of files) {
       const lines = text.replace(/^\ufeff/, "").split(/\r\n?|\n/);
-      const patterns = path.endsWith(".llmignore") ? lines : lines.flatMap(generatedPattern);
+      // Unlike an ignore rule, an attribute of a folder says nothing of the files in it.
+      const patterns = path.endsWith(".llmignore") ? lines : [...lines.flatMap(generatedPattern), "!*/"];
       this.#patterns.set(path, ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns));
     }
   }
@@ -56,6 +60,7 @@ export class Rules {
 
   /** As in git, the nearest rule wins. */
   #matches(name: string, path: string): boolean {
+    if (isOutside(path)) return false;
     for (const folder of foldersOf(path).reverse()) {
       const result = this.#patterns.get(folder + name)?.test(path.slice(folder.length));
       if (result?.ignored || result?.unignored) return result.ignored;
@@ -67,7 +72,7 @@ export class Rules {
 function generatedPattern(line: string): string[] {
   const [pattern = "", ...attributes] = line.trim().split(/\s+/);
   const said = attributes.findLast((attribute) => attribute.includes("linguist-generated"));
-  if (!said || pattern.startsWith("#")) return [];
+  if (!said || /^[#!]|^\[attr]/.test(pattern)) return [];
   return [/^linguist-generated(=true)?$/.test(said) ? pattern : `!${pattern}`];
 }
 

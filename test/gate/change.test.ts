@@ -221,11 +221,52 @@ describe("a change given as text", () => {
       windows: `\ufeff${plain.replaceAll("\n", "\r\n")}`,
       coloured: git("show", "--color=always"),
       mailed: git("format-patch", "--stdout", "-1"),
+      signed: git("format-patch", "--stdout", "-1", "--cover-letter", "--signature=Sent by me"),
+      wordy: git("format-patch", "--stdout", "-1").replace("\n---\n", "\nOnly in CI: a fix\n--- notes\n@@ x\n---\n"),
       unprefixed: git("diff", "--no-prefix", "HEAD^"),
       mnemonic: git("-c", "diff.mnemonicPrefix", "diff", "HEAD^"),
     };
     for (const [form, diff] of Object.entries(forms))
       expect((await one.previewVerify({ diff })).coverage, form).toEqual(coverage);
+  });
+
+  test("a file that follows a binary one in `diff -r` is read", async () => {
+    const { council } = await world();
+    const diff =
+      "Binary files a/x.png and b/x.png differ\ndiff -ru a/y.zig b/y.zig\n--- a/y.zig\n+++ b/y.zig\n@@ -1 +1 @@\n-a\n+b\n";
+    expect((await council().previewVerify({ diff })).coverage).toEqual({
+      reviewed: ["y.zig"],
+      omitted: [{ path: "x.png", reason: "binary" }],
+    });
+  });
+
+  test("a header whose hunks are missing is not reviewed, unless the file is empty", async () => {
+    const { git, commit, council } = await repository({ base: { "gone.js": "gone();\n" } });
+    commit({ "gone.js": null, "empty.js": "", "z.js": "z();\n" });
+    const coverageOf = async (diff) => (await council().previewVerify({ diff })).coverage;
+    expect(await coverageOf(git("diff", "--irreversible-delete", "HEAD^").replace(/@@.*/s, ""))).toEqual({
+      reviewed: ["empty.js"],
+      omitted: ["gone.js", "z.js"].map((path) => ({ path, reason: "no_diff" })),
+    });
+    expect((await coverageOf(git("diff", "-R", "HEAD^"))).reviewed).toEqual(["empty.js", "gone.js", "z.js"]);
+  });
+
+  test("a diff's paths may leave the repository, and chosen ones start from the working folder", async () => {
+    const { git, commit, council } = await repository();
+    commit({ "a.js": "a();\n", "web/b.js": "b();\n" });
+    const reviewed = async (options) => (await council().previewVerify({ cwd: "web", ...options })).coverage.reviewed;
+    expect(await reviewed({ diff: "--- ../old/a.js\n+++ a.js\n@@ -1 +1 @@\n-a\n+b\n" })).toEqual(["a.js"]);
+    expect(await reviewed({ diff: git("show"), paths: ["b.js"] })).toEqual(["web/b.js"]);
+  });
+
+  test("a change of line endings is named, in a commit and in its diff", async () => {
+    const { git, commit, council } = await repository({ base: { "run.sh": "ls\n", "win.bat": "a\r\nb" } });
+    commit({ "run.sh": "ls\r\n", "win.bat": "a\r\nb\r\nc" });
+    for (const options of [{}, { diff: git("show") }])
+      expect((await council().previewVerify(options)).parts[0].files).toEqual([
+        { name: "run.sh (modified, line endings LF to CRLF)", content: "1 - ls\n1 + ls" },
+        { name: "win.bat (modified)", content: expect.not.stringContaining("000d") },
+      ]);
   });
 
   test("a diff and files need no repository", async () => {
@@ -258,6 +299,10 @@ describe("a change given as text", () => {
     ["--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n+c\n", "more lines than expected"],
     ["diff --cc a\n--- a/a\n+++ b/a\n", "combined diff"],
     ["Only in b: new.js\n", "diff -ruN"],
+    ["Common subdirectories: a/src and b/src\n", "diff -ruN"],
+    ["File a/k is a directory while file b/k is a regular file\n", "without showing"],
+    ["Symbolic links a/k and b/k differ\n", "without showing"],
+    ["* Unmerged path a.js\n", "Resolve the conflict"],
     [`--- /dev/null\n+++ b/${"a/".repeat(600)}a\n`, "longer than 1024"],
     ["", "nothing to review"],
   ])("a diff that cannot be reviewed is refused: %#", async (diff, problem) => {

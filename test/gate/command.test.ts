@@ -57,15 +57,18 @@ describe("the command", () => {
     expect(provider.calls).toEqual([]);
   });
 
-  test("reads a diff from a pipe, and does not review HEAD in place of an empty one", async () => {
+  test("reads a diff from a pipe, and reviews HEAD only where none was meant", async () => {
     const made = await repository();
     made.commit({ "app.js": APP });
     made.write("app.js", `${APP}piped();\n`);
     expect((await shell(made, "git diff | llm-council gate")).code).toBe(0);
     expect(made.sent()).toContain("4 + piped();");
-    expect(await shell(made, "git diff --staged | llm-council gate")).toMatchObject({
-      code: 3,
-      stderr: expect.stringContaining("nothing to review"),
+    for (const script of ["git diff --staged | llm-council gate -", ": > ../empty; llm-council gate < ../empty"])
+      expect(await shell(made, script)).toEqual({ code: 3, stderr: expect.stringContaining("nothing to review") });
+    made.provider.script = failing;
+    expect(await shell(made, ": | llm-council gate")).toEqual({
+      code: 1,
+      stderr: expect.stringContaining("so HEAD is reviewed"),
     });
   });
 

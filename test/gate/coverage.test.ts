@@ -47,8 +47,10 @@ describe("coverage", () => {
     ["not_text", { install: "#!/bin/sh\nUNSENT # \0\n" }],
     ["not_text", { notes: "UNSENT\0" }],
     ["moved", { "prod.env": null, "prod.txt": "A=UNSENT\n" }],
+    ["moved", { keys: null, ".env": "B=UNSENT\n" }],
   ])("%s makes a pass unclear", async (reason, files) => {
-    const { commit, verify, sent } = await repository({ base: { "prod.env": "A=UNSENT\n", notes: "text\n" } });
+    const base = { "prod.env": "A=UNSENT\n", keys: "B=UNSENT\n", notes: "text\n" };
+    const { commit, verify, sent } = await repository({ base });
     commit({ "app.js": "app();\n", ...files });
     const result = await verify();
     expect(result).toMatchObject({
@@ -58,6 +60,34 @@ describe("coverage", () => {
     });
     expect(reasonsOf(result)).toEqual({ [Object.keys(files).at(-1)]: reason });
     expect(sent()).not.toContain("UNSENT");
+  });
+
+  test("a file is generated just when git's attributes say so", async () => {
+    const marks = ["docs", "lib/", "flat/*", "gen/**", "*.snap", "!flat/a.js"].map(
+      (one) => `${one} linguist-generated\n`,
+    );
+    const { git, commit, council } = await repository({
+      base: { ".gitattributes": `${marks.join("")}gen/deep/own.js -linguist-generated\n` },
+    });
+    const paths = [
+      "docs/a.js",
+      "flat/a.js",
+      "flat/deep/a.js",
+      "gen/deep/a.js",
+      "gen/deep/own.js",
+      "lib/a.js",
+      "t/a.snap",
+    ];
+    commit(Object.fromEntries(paths.map((path) => [path, `${path}\n`])));
+    const marked = paths.filter((path) => git("check-attr", "linguist-generated", path).endsWith(": set\n"));
+    expect(marked).toHaveLength(3);
+    expect(Object.keys(reasonsOf(await council().previewVerify()))).toEqual(marked);
+  });
+
+  test("a file that resembles one moved out of review is still read", async () => {
+    const { commit, council } = await repository({ base: { ".llmignore": "vendor/\n", "a.js": numberedLines(20) } });
+    commit({ "a.js": null, "vendor/a.js": numberedLines(20), "b.js": numberedLines(21) });
+    expect((await council().previewVerify()).coverage.reviewed).toEqual(["a.js", "b.js"]);
   });
 
   test("a submodule makes a pass unclear, and leaves a fail a fail", async () => {

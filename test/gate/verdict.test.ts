@@ -76,6 +76,16 @@ describe("the mechanical verdict", () => {
     expect(result.findings[0].raised_by).toEqual(MEMBERS);
   });
 
+  test.each([
+    { description: "No value comes back.", location: "app.js:3" },
+    { location: "app.js:40" },
+    { location: "app.js (added):2" },
+  ])("members are credited when the chairman cites no ids and says %o", async (change) => {
+    const { commit, verify } = await repository({ script: saying(findings(BUG), findings({ ...BUG, ...change })) });
+    commit({ "app.js": APP });
+    expect(await verify()).toMatchObject({ findings: [{ raised_by: MEMBERS }], dismissed: [] });
+  });
+
   test("a blind chairman is shown no code", async () => {
     const { provider } = await reviewed(saying(findings(BUG), findings(BUG)), {
       settings: { council: { blind_chairman: true } },

@@ -86,9 +86,13 @@ async function diffOf(
   // A hook's standard input is git's, and no diff.
   if (snapshot !== undefined || base !== undefined || staged) return undefined;
   const piped = await readPiped({ optional: true });
-  // When `git diff | llm-council gate` prints nothing, HEAD is not what was meant, and must not pass in its place.
-  const wasPiped = fstatSync(0).isFIFO() || fstatSync(0).isFile();
-  return piped.trim() || (wasPiped && !filePaths) ? piped : undefined;
+  if (piped.trim()) return piped;
+  if (filePaths) return undefined;
+  // Someone who types `git diff | llm-council gate` does not mean HEAD. But CI gives an empty pipe to every step.
+  const input = fstatSync(0);
+  if (input.isFile() || (input.isFIFO() && process.stderr.isTTY)) return piped;
+  if (input.isFIFO()) warn("Standard input was empty, so HEAD is reviewed. To review only a piped diff, use `gate -`.");
+  return undefined;
 }
 
 const ink: Ink = (text, colour) => (colour ? painterFor(process.stdout)(colour, printable(text)) : printable(text));
