@@ -223,3 +223,30 @@ test("what a cancel cut off is not held against the resumed run", async () => {
     members: [{ status: "ok" }, { status: "ok" }],
   });
 });
+
+test("resuming a run that has ended says so, and a redo takes the time and the cap that were advised", async () => {
+  const prices = { "dune/camel": { input: 0, output: 1 }, "echo/bat": { input: 0, output: 100 } };
+  const { cli, json, provider, configure } = await world({
+    settings: { prices, timeouts: { high: { chairman: 50 } } },
+    script: ({ stage }) => ({ delay: stage === "synthesis" ? 500 : 0 }),
+  });
+  expect(await json(["ask", "q", "--max-usd", "0.01"])).toMatchObject({ error_status: "timeout" });
+  expect((await cli(["resume", "last"])).stderr).toMatch(/^! Run \w+ had already ended/);
+  configure({ prices });
+  expect(await json(["resume", "last", "--chairman", "echo/bat", "--max-usd", "1"])).toMatchObject({
+    answer_model: "echo/bat",
+  });
+  expect(provider.calls.at(-1).body.max_tokens).toBe(8192);
+});
+
+test("a model that will not load neither ends a paid run nor, as a stand-in, stops a healthy one", async () => {
+  const { council, write, provider } = await world({
+    settings: { council: { chairman_fallback: ["local/./junk.gguf"], chairman_fallback_mode: "on" } },
+  });
+  write("junk.gguf", "not a model");
+  const made = council();
+  expect(await made.ask("q", { run_id: "paid" })).toMatchObject({ status: "complete" });
+  await expect(made.resume("paid", { chairman: "local/./junk.gguf" }).result).rejects.toThrow("junk.gguf");
+  expect(await made.store.find("last")).toMatchObject({ status: "interrupted" });
+  expect(provider.calls).toHaveLength(7);
+});

@@ -194,3 +194,13 @@ describe("the library", () => {
     await Promise.all([first.close(), second.close()]);
   });
 });
+
+test.each(["vote", "sequential"])(
+  "one hung member does not sink a %s, though its timeout is two thirds of the run",
+  async (topology) => {
+    const { ask } = timed(({ model }) => (model === "acme/owl" ? { ms: Infinity } : { text: "Answer: 7" }));
+    const { members, short_answer } = await ask({ topology, tier: "quick" });
+    expect([short_answer, members[1].status]).toEqual(["7", "ok"]);
+    if (topology === "vote") expect(members[2].status).toBe("ok");
+  },
+);

@@ -56,6 +56,8 @@ export function numberThat(holds: (value: number) => boolean, expected: string):
 
 export const positiveInteger = numberThat((value) => Number.isInteger(value) && value > 0, "a whole number above 0");
 
+export const amount = numberThat((value) => value > 0, "an amount above 0, such as 0.50");
+
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function withSeatFlags(cmd: Command): Command {
@@ -75,11 +77,7 @@ export function withRequestFlags(cmd: Command): Command {
     .addOption(choice("--verdict <kind>", "what the chairman gives", ["synthesis", "binary"]))
     .addOption(choice("--stakes <level>", "high checks an early agreement", ["normal", "high"]))
     .option("--calibration <file>", "fitted weights for a vote, from eval --save")
-    .option(
-      "--max-usd <dollars>",
-      "never spend more than this",
-      numberThat((value) => value > 0, "an amount above 0, such as 0.50"),
-    )
+    .option("--max-usd <dollars>", "never spend more than this", amount)
     .option("--seed <number>", "fix the shuffle of the seats", numberThat(Number.isSafeInteger, "a whole number"))
     .option("--no-save", "write nothing to disk");
 }

@@ -9,7 +9,7 @@ import { isCallable, type ModelObjects } from "./routing.js";
 import type { SettingsData } from "./schema.js";
 import { Seating } from "./seating.js";
 import type { Settings } from "./settings.js";
-import { poolWithSteps, stepsOf } from "./steps.js";
+import { poolWithSteps, refuseHostedSteps, stepsOf, stepsWithin } from "./steps.js";
 
 export interface PlanInput {
   request: RunRequest & { seed: number };
@@ -24,7 +24,9 @@ export function resolvePlan(settings: Settings, { request, pool, objects = new M
   const stakes = request.stakes ?? council.stakes ?? "normal";
   const on_partial = request.on_partial ?? "synthesise";
   const maySequence = topology === "sequential" || topology === "auto";
-  const specs = maySequence ? poolWithSteps(pool, sequential?.steps) : pool;
+  const steps = topology === "auto" ? stepsWithin(pool, sequential?.steps) : sequential?.steps;
+  const specs = topology === "sequential" ? poolWithSteps(pool, steps) : pool;
+  if (request.local && maySequence) refuseHostedSteps(steps);
 
   const seating = new Seating(settings, tier, specs, objects);
   const members = seating.members(specs, request.seed);
@@ -86,7 +88,7 @@ export function resolvePlan(settings: Settings, { request, pool, objects = new M
     second_opinion:
       stakes === "high" || topology === "auto" ? { ...(outsider ?? first), name: "second opinion" } : null,
     planner: first,
-    steps: maySequence ? stepsOf(members, seating, sequential?.steps) : [],
+    steps: maySequence ? stepsOf(members, seating, steps) : [],
     notices: noticesOn(members),
   };
 }

@@ -51,3 +51,22 @@ export function stepsOf(
     return { role, seats, instructions, gate: gate && { ...gate, model: gate.model && seating.seat(gate.model) } };
   });
 }
+
+/** The steps with only the pool's own models, for a run that may turn out not to be a sequence. */
+export function stepsWithin(pool: readonly SeatSpec[], steps?: readonly StepSettings[]): StepSettings[] | undefined {
+  return steps?.map((step) => {
+    const models = step.models?.filter((spec) => pool.some((member) => isSame(member, spec)));
+    return { ...step, models: models?.length ? models : undefined };
+  });
+}
+
+/** `--local` promises that nothing leaves the machine. */
+export function refuseHostedSteps(steps: readonly StepSettings[] = []): void {
+  const named = steps.flatMap(({ models = [], gate }) => [...models, ...(gate?.model ? [gate.model] : [])]);
+  const hosted = named.find(({ model }) => !/^(local|ollama)\//i.test(model));
+  if (hosted)
+    throw new CouncilError(
+      "invalid_request",
+      `sequential.steps names ${hosted.model}, which is not a local model. Change the step, or drop --local.`,
+    );
+}

@@ -30,6 +30,8 @@ export interface ResumeOptions {
   signal?: AbortSignal;
   /** Starts a new run that reuses this one's answers and reviews, and redoes only the synthesis. */
   chairman?: ModelInput;
+  /** The new run's spend cap, with `chairman` or a ruling. By default it is the old run's. */
+  max_usd?: number;
   /** Model objects that the run was given, if the council was not created with them. */
   models?: readonly ModelInput[];
   /** False takes only a run that is queued or whose process has died, as a worker must. */

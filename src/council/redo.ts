@@ -13,7 +13,7 @@ import type { ResumeOptions } from "./options.js";
 export async function draftRedo(
   context: Context,
   reference: string,
-  { models, chairman, ruling }: ResumeOptions & { ruling?: string },
+  { models, chairman, ruling, max_usd }: ResumeOptions & { ruling?: string },
 ): Promise<Draft> {
   const store = storeOf(context);
   const { run_id: parent, status } = await store.find(reference);
@@ -38,7 +38,7 @@ export async function draftRedo(
     refuse(`Run ${parent} left nothing to decide. To take it further, ask with --continue ${parent}.`);
   }
 
-  const { request, objects } = requestOf(context, { models, chairman });
+  const { request, objects } = requestOf(context, { models, chairman, max_usd });
   const chosen = chairman ? request.chairman : undefined;
   const pool = plan.members.map(({ model, name }): SeatSpec => ({ model, name }));
   // Today's settings say how the chair is filled; the rest of the plan must stay as the reused calls had it.
@@ -49,13 +49,16 @@ export async function draftRedo(
   });
   const next: Plan = {
     ...plan,
-    ...(chosen && { chairman: today.chairman }),
+    chairman: chosen ? today.chairman : { ...plan.chairman, timeout_ms: today.chairman.timeout_ms },
+    total_ms: Math.max(plan.total_ms, today.total_ms),
+    per_model_ms: today.per_model_ms,
+    max_usd: max_usd ?? plan.max_usd,
     // A vote has no chairman of its own, but a ruling needs one.
     chairman_disabled: false,
     fallback: { ...today.fallback, candidates: plan.fallback.candidates },
     notices: [
       ...plan.notices.filter(({ flag }) => flag),
-      { text: `The answers and reviews are those of run ${parent}; only the synthesis was redone.` },
+      { text: `This run reuses every answer and review that run ${parent} had finished.` },
     ],
   };
 

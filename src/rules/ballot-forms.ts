@@ -5,6 +5,8 @@ export interface Candidate extends Span {
   entries: unknown[];
   /** The whole ballot, when it was readable JSON. */
   object?: Record<string, unknown>;
+  /** An order mentioned in the middle of a sentence, which counts only if there is no other. */
+  inPassing?: boolean;
 }
 
 const RANKING_FIELD =
@@ -35,7 +37,15 @@ export function chainsIn(text: string): Candidate[] {
   return [...text.matchAll(CHAIN), ...text.matchAll(CUED_COMMAS)].map((match) => {
     const order = match[1] ?? match[2] ?? match[0];
     const end = match.index + match[0].length;
-    return { start: match.index + match[0].lastIndexOf(order), end, entries: order.split(/->|>+|[≻→]|,(?: ?then)?/) };
+    const start = match.index + match[0].lastIndexOf(order);
+    const before =
+      text
+        .slice(Math.max(0, start - 80), start)
+        .split("\n")
+        .at(-1) ?? "";
+    const inPassing =
+      /[a-z]/i.test(before) && !MENTIONS_RANKING.test(before) && /^[^\n.]*[a-z]/i.test(text.slice(end, end + 20));
+    return { start, end, inPassing, entries: order.split(/->|>+|[≻→]|,(?: ?then)?/) };
   });
 }
 

@@ -29,13 +29,16 @@ export function readBallot(text: string, labels: readonly string[], answers: rea
   const json = jsonRankingsIn(text);
   const prose = [...listsIn(text), ...chainsIn(text)].filter(({ entries }) => entries.length >= labels.length);
   const candidates = outermost([...json, ...prose]).slice(-MOST_CANDIDATES);
-  const last = candidates.findLast((candidate) => !isQuoted(candidate, text, answers));
+  const own = candidates.filter((candidate) => !isQuoted(candidate, text, answers));
+  const last = own.findLast(({ inPassing }) => !inPassing) ?? own.at(-1);
   if (!last) return null;
 
   const ranking = last.entries.map(find).filter((label) => label !== undefined);
   if (last.entries.length !== labels.length || new Set(ranking).size !== labels.length) return null;
-  const critiques = textsByLabel(last.object?.critiques, find);
-  const disputes = disputesIn(last.object?.disputes, find);
+  // A closing line that repeats the JSON's order does not withdraw what came with it.
+  const { object } = own.findLast((each) => each.object && each.entries.map(find).join() === ranking.join()) ?? {};
+  const critiques = textsByLabel(object?.critiques, find);
+  const disputes = disputesIn(object?.disputes, find);
   return {
     ranking,
     ...(Object.keys(critiques).length > 0 && { critiques }),
@@ -78,13 +81,18 @@ function isQuoted({ start, end }: Candidate, text: string, answers: readonly str
 function textsByLabel(value: unknown, find: LabelFinder): Record<string, string> {
   const texts: Record<string, string> = {};
   for (const [written, said] of isRecord(value) ? Object.entries(value) : []) {
-    const label = find(written);
-    const text = [said]
-      .flat()
+    const parts = isRecord(said)
+      ? Object.entries(said).map(([name, part]) => `${name}: ${typeof part === "string" ? part : JSON.stringify(part)}`)
+      : [said].flat();
+    const text = parts
       .filter((part) => typeof part === "string")
       .join(" ")
       .trim();
-    if (label && text) texts[label] = text;
+    for (const label of written
+      .replace(/^responses/i, "")
+      .split(/,|&|\/|\band\b/)
+      .map(find))
+      if (label && text) texts[label] = text;
   }
   return texts;
 }

@@ -5,9 +5,11 @@ import { leadersOf } from "./tally.js";
 
 const ROUTES = { factual: "evidence", interpretive: "framings", value: "human" } as const;
 
+const ECHO = /\b(?:also|likewise|similarly|again)\b,?|\b(?:too|as well)\.?$/gi;
+
 /** The labels on each side: those whose positions are the same words. */
 export function sidesOf(positions: Readonly<Record<string, string>>): string[][] {
-  return groupByAnswer(Object.keys(positions).sort(), (label) => positions[label] ?? null);
+  return groupByAnswer(Object.keys(positions).sort(), (label) => positions[label]?.replace(ECHO, " ").trim() ?? null);
 }
 
 const topicKey = (topic: string): string =>
@@ -15,7 +17,14 @@ const topicKey = (topic: string): string =>
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim();
-const splitKey = ({ positions }: RaisedDispute): string => JSON.stringify(sidesOf(positions));
+
+/** Three or more positions, each in its own words, say nothing of who sides with whom: only the same words are the same split. */
+function splitKey({ positions }: RaisedDispute): string {
+  const sides = sidesOf(positions);
+  const isScattered = sides.length > 2 && sides.every(({ length }) => length === 1);
+  return JSON.stringify(isScattered ? Object.entries(positions).sort() : sides);
+}
+
 const MOST_FROM_A_BALLOT = 10;
 
 /**

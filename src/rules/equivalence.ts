@@ -25,7 +25,8 @@ function read(answer: string): Reading {
     .replace(/\s+/g, " ")
     .replace(/^[ "'“]+|[ "'”.!]+$/g, "")
     .replace(/^\$(.+)\$$/, "$1")
-    .replace(/^[a-z] ?= ?(?=[^=]+$)/, "");
+    .replace(/^[a-z] ?= ?(?=[^=]+$)/, "")
+    .replace(/(?<=\w) \([a-z]+(?: [a-z',]+)+\)$/, "");
 
   const option = /^(?:option |choice )?(?:[([]([a-z])[)\]]|([a-z])(?:$|\)|[.:](?= )))(?: (.*))?$/.exec(text);
   if (option) return { value: (option[1] ?? option[2]) as string, gloss: option[3] ?? "" };

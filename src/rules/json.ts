@@ -39,8 +39,13 @@ export function objectSpans(text: string): Span[] {
 /** Repair is quadratic on some inputs, so it is tried on texts of a reply's usual size only. */
 const REPAIR_LIMIT = 20_000;
 
+/** Models leave LaTeX unescaped, and JSON would read `\frac` as a form feed and `rac`. An escaped backslash is passed over. */
+const LATEX =
+  /\\\\|\\(?=[ac-eg-mo-qsv-zA-Z()[\]]|(?:frac|forall|boxed|beta|binom|begin|times|text|theta|tfrac|neq|right|rightarrow)(?![a-z]))/g;
+
 /** Parses JSON as models write it. Extract first: given prose or a cut-off text, repair invents structure. */
-export function parseLoosely(source: string): unknown {
+export function parseLoosely(written: string): unknown {
+  const source = written.replace(LATEX, (found) => (found === "\\\\" ? found : `\\${found}`));
   try {
     return JSON.parse(source);
   } catch {

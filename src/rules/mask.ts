@@ -33,12 +33,12 @@ export function selfMasker(models: readonly string[]): (text: string) => string 
 function maskerFor(names: string): (text: string) => string {
   const word = `(?:${names})(?![a-z])${VERSION}{0,4}`;
   const name = String.raw`\*{0,2}${word}(?:(?:['’]s)?[ /-]${word}){0,4}\*{0,2}`;
-  const self = `(?:${name}(?:${MAKER}${name})?|${ROLE}${MAKER}${name}|an? ${name} (?:language )?(?:model|assistant))`;
+  const self = `(?:${name}(?:${MAKER}${name}| \\((?:by |from )?${name}\\)|, ${name}['’]s(?: [\\w-]{1,20}){0,3} (?:model|assistant))?|${ROLE}${MAKER}${name}|an? ${name} (?:language )?(?:model|assistant))`;
   const statements = [
     String.raw`(\b(?:I am|I['’]m|my name is|(?:speaking|answering|writing|responding) as|I am called) )${self}`,
     String.raw`(\bI(?: was| am|['’]m| have been) (?:made|built|created|developed|trained|designed) by )${name}`,
     String.raw`(\bmy (?:makers?|creators?|developers?|vendor)(?:,| is| are| at) )${name}`,
-    String.raw`(\bas )${self}(?=,? (?:I|my)\b)`,
+    String.raw`(\b(?<!such |same |well )as )${self}(?=,? (?:I|my)\b)`,
     `((?:^|[.!?] )As )${self}(?=,)`,
     String.raw`(\bI, )${self}(?=,)`,
     `(^(?:This is )?)${self}(?= (?:here|speaking)[.,:!])`,

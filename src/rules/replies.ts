@@ -1,8 +1,8 @@
 /** The structured replies that pass between stages: each one's shape, and how it is read. Null is unreadable. */
 import type { Shape } from "../schema/call.js";
-import { isRecord, lastObjectWith, objectsWith } from "./json.js";
+import { isRecord, lastObjectWith, objectsWith, parseLoosely } from "./json.js";
 import { letterOf } from "./labels.js";
-import { readShortAnswer } from "./short-answer.js";
+import { NO_ANSWER, readShortAnswer } from "./short-answer.js";
 
 const TEXT = { type: "string" };
 const LINE = { type: "string", maxLength: 300 };
@@ -51,15 +51,18 @@ export interface Revision {
 
 /** A model that ignores the format has still written a draft, so prose is taken as the text. */
 export function readRevision(reply: string): Revision {
-  const fields = lastObjectWith(reply, "text");
-  const isOurs = fields && ("short_answer" in fields || "changed_because" in fields);
+  // One that was cut off at its cap is closed, since half an answer reads better than its JSON.
+  const cutOff = /^(?:```json\s*)?(\{\s*"text"\s*:[\s\S]*)/.exec(reply)?.[1];
+  const whole = lastObjectWith(reply, "text");
+  const fields = whole ?? [cutOff && parseLoosely(cutOff)].find(isRecord);
+  const isOurs = fields && (!whole || "short_answer" in fields || "changed_because" in fields);
   const text = isOurs
     ? (said(fields.text) ?? (typeof fields.text === "object" && fields.text ? JSON.stringify(fields.text) : null))
     : null;
   if (!fields || !text) return { text: reply, short_answer: readShortAnswer(reply), changed_because: null };
   return {
     text,
-    short_answer: said(fields.short_answer) ?? readShortAnswer(text),
+    short_answer: said(fields.short_answer)?.replace(NO_ANSWER, "") || readShortAnswer(text),
     changed_because: said(fields.changed_because),
   };
 }

@@ -4,16 +4,22 @@ const LONGEST = 200;
 const ANSWER_FIELD = /"answer"\s{0,4}:\s{0,4}(?:"((?:[^"\\\n]|\\.){1,200})"|(-?\d[\d.]{0,30}))/g;
 const ANSWER_LINE =
   /^[\s#>*_-]{0,8}(?:(?:the|my) )?(?:final |short |correct )?answer(?: is)?[*_]{0,3} ?[:：][*_]{0,3}(.*)$/i;
+const DELIMITER = /^(?:\$\$|\\[[\]]|```\w*|-{3,}|)$/;
+export const NO_ANSWER = /^(?:n\/a|not applicable|…|\.{3})\.?$/i;
 const CLOSING_LINES = 4;
 
 /** A reply's short answer: its JSON `answer` field, a closing `Answer:` line, or its last `\boxed{}`. */
 export function readShortAnswer(reply: string): string | null {
-  const found = inJson(reply) ?? onClosingLine(reply) ?? boxed(reply);
+  const [field, line] = [inJson(reply), onClosingLine(reply)];
+  // Whichever comes last is the reply's own; an earlier one may be quoted.
+  const lineIsLast = line !== null && reply.lastIndexOf(line) > reply.lastIndexOf("}");
+  const found = (lineIsLast ? line : field) ?? line ?? boxed(reply);
   const answer = (found && (boxed(found) ?? found))
     ?.trim()
+    .replace(/^\*\*([^*]+)\*\*/, "$1")
     .replace(/^[*_`]{1,3}|[*_`]{1,3}\.?$/g, "")
     .trim();
-  return answer && answer.length <= LONGEST ? answer : null;
+  return answer && answer.length <= LONGEST && !NO_ANSWER.test(answer) ? answer : null;
 }
 
 function inJson(reply: string): string | null {
@@ -29,7 +35,7 @@ function onClosingLine(reply: string): string | null {
     .slice(-2000)
     .split("\n")
     .map((line) => line.trim())
-    .filter(Boolean)
+    .filter((line) => !DELIMITER.test(line))
     .slice(-CLOSING_LINES);
   const at = lines.findLastIndex((line) => ANSWER_LINE.test(line));
   if (at >= 0) return ANSWER_LINE.exec(lines[at] as string)?.[1]?.trim() || (lines[at + 1] ?? null);

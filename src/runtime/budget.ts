@@ -27,18 +27,22 @@ export function budgetFor(
     output_tokens: seat.max_tokens ?? cap,
   });
   const hasChairman = !plan.chairman_disabled && plan.members.length > 1;
-  const fits = (cap: number): boolean => {
-    const answers = plan.members.map((member) => demand(member, 0, cap));
-    const written = answers.reduce((sum, answer) => sum + answer.output_tokens * READ_BACK, 0);
-    const calls = hasChairman ? [...answers, demand(plan.chairman, INSTRUCTION_TOKENS + written, cap)] : answers;
-    return calls.reduce((sum, call) => sum + worstCost(call), 0) <= maxUsd;
-  };
-  const outputCap = OUTPUT_CAPS.find(fits) ?? Math.min(...OUTPUT_CAPS);
-
   const written = past.reduce(
     (sum, event) => sum + (event.type === "call.finished" && event.outcome.ok ? estimateTokens(event.outcome.text) : 0),
     0,
   );
+  const spent = foldUsage(past).total.known_cost_usd;
+  const unasked = plan.members.filter(
+    ({ name }) => !past.some((event) => event.type === "call.finished" && event.seat === name && event.outcome.ok),
+  );
+  const fits = (cap: number): boolean => {
+    const answers = unasked.map((member) => demand(member, 0, cap));
+    const reading = answers.reduce((sum, answer) => sum + answer.output_tokens * READ_BACK, written);
+    const calls = hasChairman ? [...answers, demand(plan.chairman, INSTRUCTION_TOKENS + reading, cap)] : answers;
+    return calls.reduce((sum, call) => sum + worstCost(call), spent) <= maxUsd;
+  };
+  const outputCap = OUTPUT_CAPS.find(fits) ?? Math.min(...OUTPUT_CAPS);
+
   const chairman = hasChairman ? demand(plan.chairman, INSTRUCTION_TOKENS, outputCap) : null;
-  return { outputCap, spend: new Spend(maxUsd, chairman, { spent: foldUsage(past).total.known_cost_usd, written }) };
+  return { outputCap, spend: new Spend(maxUsd, chairman, { spent, written }) };
 }

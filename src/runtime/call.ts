@@ -26,6 +26,8 @@ export interface CallSpec {
   breakerOpen?: boolean;
   /** Ends the call early, when its reply is no longer needed. */
   release?: AbortSignal;
+  /** Without this reply the chairman would have nothing to read, so no time is kept back from it. */
+  isLastHope?: boolean;
   /** Only an extended fallback may run past the run's deadline. */
   pastDeadline?: boolean;
 }
@@ -78,13 +80,13 @@ export async function callModel(context: CallContext, spec: CallSpec, bought?: O
 async function admitted(context: CallContext, spec: CallSpec, place: CallPlace): Promise<Outcome> {
   const { clock, deadline } = context;
   const stop = new AbortController();
-  const endsAt = spec.pastDeadline ? Infinity : isInStage3(spec) ? deadline.run : deadline.stages;
+  const endsAt = spec.pastDeadline ? Infinity : isInStage3(spec) || spec.isLastHope ? deadline.run : deadline.stages;
   const cleanUp = [
     onAbort(context.cancel, () => stop.abort(CANCELLED)),
     onAbort(spec.release, () => stop.abort(RELEASED)),
-    clock.after(endsAt - clock.now(), () => stop.abort(outOfTime(spec, deadline.setting))),
+    clock.after(endsAt - clock.now(), () => stop.abort(outOfTime(endsAt === deadline.run, deadline.setting))),
   ];
-  if (endsAt <= clock.now()) stop.abort(outOfTime(spec, deadline.setting));
+  if (endsAt <= clock.now()) stop.abort(outOfTime(endsAt === deadline.run, deadline.setting));
   try {
     cleanUp.push(await turnIn(context.lineOf(spec.seat).queue, stop.signal));
     return await attempts(context, spec, { place, stop, endsAt });
@@ -195,7 +197,7 @@ function timedOut({ timeout_ms, timeout_setting }: Seat): Failure {
   };
 }
 
-function outOfTime(spec: CallSpec, setting: string): Failure {
-  const message = isInStage3(spec) ? "the run's deadline passed" : "only the time kept for the chairman was left";
+function outOfTime(isRunOver: boolean, setting: string): Failure {
+  const message = isRunOver ? "the run's deadline passed" : "only the time kept for the chairman was left";
   return { status: "timeout", cause: "deadline", message, remedy: `Raise ${setting}.` };
 }

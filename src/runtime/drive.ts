@@ -66,7 +66,7 @@ export async function drive(assignment: Assignment): Promise<Result> {
     const conclusion = notReady ? {} : await assignment.topology(run);
     return await finish(run, journal, conclusion, hold);
   } catch (error) {
-    // A bug, ours or a custom topology's. What was paid for stays in the journal, to be resumed.
+    // A bug, ours or a custom topology's, or a model that would not load. What was paid for stays in the journal, to be resumed.
     stop.abort("cancel");
     await run?.idle();
     await journal.release();
@@ -76,24 +76,30 @@ export async function drive(assignment: Assignment): Promise<Result> {
   }
 }
 
-/** Downloads and loading stand outside the deadline. Gives the reason if a model cannot be made ready. */
+/** Downloads and loading stand outside the deadline. Gives the reason if a model that the run needs cannot be made ready. */
 async function prepareModels(
   { past, lines }: Assignment,
   journal: Journal,
   signal: AbortSignal,
 ): Promise<string | null> {
-  try {
-    for (const seat of seatsOf(startOf(past).plan)) {
+  const { plan } = startOf(past);
+  const needed = seatsOf({ ...plan, fallback: { ...plan.fallback, candidates: [] } }).map(seatKey);
+  for (const seat of seatsOf(plan)) {
+    try {
       await lines.get(seatKey(seat))?.model.prepare?.(signal, (progress) => {
         journal.publish({ type: "model.loading", model: seat.model, ...progress });
       });
+    } catch (error) {
+      if (signal.aborted) return null;
+      if (!(error instanceof CouncilError)) throw error;
+      // A broken stand-in must not cost a healthy run. If it is ever called, that call fails by name.
+      if (!needed.includes(seatKey(seat))) continue;
+      // A run that has paid for something must stay open to another resume.
+      if (past.some(({ type }) => type === "call.finished")) throw error;
+      return error.message;
     }
-    return null;
-  } catch (error) {
-    if (signal.aborted) return null;
-    if (error instanceof CouncilError) return error.message;
-    throw error;
   }
+  return null;
 }
 
 /** Starts the clock. Spend carries over from before an interruption; time does not. */
@@ -108,7 +114,11 @@ function begin(assignment: Assignment, journal: Journal, cancel: AbortSignal): {
   };
   const budget = plan.max_usd === null ? null : budgetFor(plan.max_usd, { plan, brief, past }, lineOf);
   const end = clock.now() + plan.total_ms;
-  const deadline = { run: end, stages: end - plan.total_ms * CHAIRMAN_SHARE, setting: `timeouts.${plan.tier}.total` };
+  const deadline = {
+    run: end,
+    stages: plan.chairman_disabled ? end : end - plan.total_ms * CHAIRMAN_SHARE,
+    setting: `timeouts.${plan.tier}.total`,
+  };
   const context = { runId: run_id, journal, clock, cancel, provisional: [], breakers, budget, deadline, lineOf, scrub };
   return { run: new Run(context, { plan, brief, tools }), budget };
 }

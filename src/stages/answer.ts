@@ -1,6 +1,7 @@
 import { describeFailure } from "../rules/failure.js";
 import { selfMasker } from "../rules/mask.js";
 import { readShortAnswer } from "../rules/short-answer.js";
+import type { CallSpec } from "../runtime/call.js";
 import type { Run } from "../runtime/run.js";
 import type { Outcome, Shape } from "../schema/call.js";
 import type { Brief, Member } from "../schema/plan.js";
@@ -41,13 +42,23 @@ export interface AnswerOptions {
   shape?: Shape;
   /** Waits for every member, whatever the setting for stragglers. */
   patient?: boolean;
+  isLastHope?: CallSpec["isLastHope"];
   /** The same models will be sent this prompt again. */
   cache?: boolean;
 }
 
 /** Stage 1: every member answers at once, and sees no other. */
 export async function collectAnswers(run: Run, options: AnswerOptions = {}): Promise<Panel> {
-  const { scope = "", members = run.plan.members, brief = run.brief, format, shape, patient = false, cache } = options;
+  const {
+    scope = "",
+    members = run.plan.members,
+    brief = run.brief,
+    format,
+    shape,
+    patient = false,
+    cache,
+    isLastHope,
+  } = options;
   const skipped = await skippedMembers(run);
   const calls = new Map(
     members.map((member) => {
@@ -55,7 +66,15 @@ export async function collectAnswers(run: Run, options: AnswerOptions = {}): Pro
       const key = `${scope}answer/${member.name}`;
       return [
         member.name,
-        run.call({ key, stage: "answer", seat: member, messages, shape, breakerOpen: skipped.includes(member.name) }),
+        run.call({
+          key,
+          stage: "answer",
+          seat: member,
+          messages,
+          shape,
+          isLastHope,
+          breakerOpen: skipped.includes(member.name),
+        }),
       ];
     }),
   );

@@ -13,10 +13,15 @@ const TASK =
 const FORMAT = `Reply with JSON only:
 {"consensus": the share of authors who hold the most common conclusion, from 0 to 1, "positions": [{"summary": one conclusion, "labels": [the letters of those who hold it]}]}`;
 
+const PHRASE = /\p{L}{2},? \p{L}+ \p{L}{2}|^(?:yes|no)[,:;] /iu;
+
 /** Who agrees with whom: counted from short answers where most gave one, otherwise by a judge. Null if it cannot be told. */
 export async function agreementAmong(run: Run, key: string, answers: readonly Answer[]): Promise<Judgement | null> {
   const shortAnswers = answers.map(({ short_answer }) => short_answer);
-  if (shortAnswers.filter((answer) => answer !== null).length > answers.length / 2) {
+  const given = shortAnswers.filter((answer) => answer !== null);
+  // Phrases that differ may still say one thing, which counting cannot tell.
+  const arePhrases = consensusOf(given) < 1 && given.some((answer) => PHRASE.test(answer));
+  if (given.length > answers.length / 2 && !arePhrases) {
     const groups = groupByAnswer(answers, ({ short_answer }) => short_answer);
     const sides = groups.map((group) => ({
       summary: group[0]?.short_answer as string,

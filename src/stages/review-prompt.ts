@@ -11,7 +11,7 @@ const TASK =
 
 // The example holds no real letter, so a model that copies it casts no vote.
 const FORMAT = `Reply with JSON only:
-{"ranking": [every letter once, best first], "critiques": {letter: its main strength and flaw}, "disputes": [{"topic": text, "type": "factual" | "interpretive" | "value", "central": whether the conclusion turns on it, "positions": {letter: what it holds}}]}
+{"ranking": [every letter once, best first], "critiques": {letter: its main strength and flaw}, "disputes": [{"topic": text, "type": "factual" | "interpretive" | "value", "central": whether the conclusion turns on it, "positions": {letter: what it holds, in the very same words for answers that agree}}]}
 List a dispute only where answers contradict each other: on a checkable fact, on what the question means, or on what matters most. In prose, write each label in full.`;
 
 const REPAIR = "Your ballot could not be read.";

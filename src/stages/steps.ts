@@ -104,8 +104,9 @@ async function perform(run: Run, scope: string, step: Step, before: Work | null)
 }
 
 async function firstDraft(run: Run, scope: string, member: Member, instructions?: string): Promise<Answer | null> {
-  const [answer] = (await collectAnswers(run, { scope, members: [member], format: instructions, patient: true }))
-    .answers;
+  const [answer] = (
+    await collectAnswers(run, { scope, members: [member], format: instructions, patient: true, isLastHope: true })
+  ).answers;
   if (!answer) return null;
   const { text, short_answer } = readRevision(answer.text);
   return { ...answerOf(member, { text, truncated: answer.truncated }), short_answer };

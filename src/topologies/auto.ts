@@ -27,6 +27,10 @@ export async function auto(run: Run, topologies: Readonly<Record<TopologyName, T
     checkable: shape.checkable && plan.verdict !== "binary",
   });
   await run.notice("plan", `The topology is ${topology}. ${why}`);
-  await run.replan({ topology, review: review && plan.review, stakes: high_stakes ? "high" : "normal" });
+  await run.replan({
+    topology,
+    review: review && plan.review,
+    ...(high_stakes && { stakes: "high", stragglers: "wait" }),
+  });
   return topologies[topology](run);
 }

@@ -19,6 +19,7 @@ const AFTER_DEBATE =
 export async function debate(run: Run): Promise<Conclusion> {
   let { answers } = await collectAnswers(run, { format: FORMAT, patient: true, cache: true });
   const judgements: (Judgement | null)[] = [];
+  let isCutShort = false;
   for (let round = 1; answers.length > 1 && !haltsOnLoss(run); round++) {
     judgements.push(await agreementAmong(run, `round${round}/judge`, answers));
     const scores = judgements.map((judgement) => judgement?.consensus ?? null);
@@ -27,17 +28,17 @@ export async function debate(run: Run): Promise<Conclusion> {
     await recordRound(run, answers, { round, role: "debate", sides, consensus: scores.at(-1), ...stop });
     const revised = stop.outcome === "continue" ? await revise(run, round + 1, answers, FORMAT) : [];
     // A round that fewer than two survive is no round, and the one before it stands.
+    isCutShort = stop.outcome === "continue" && revised.length < 2;
     if (revised.length < 2) break;
     answers = revised;
   }
 
   const [first, last] = [judgements[0], judgements.at(-1)];
-  if (last && isUnanimous(last)) {
-    if (first && isUnanimous(first)) await testAgreement(run, answers[0] as Answer, FORMAT);
-    else await run.notice("agreement", AFTER_DEBATE, "agreement_after_debate");
-  }
+  if (isCutShort)
+    await run.notice("debate/cut", "Too few members revised their answers, so the debate was not finished.");
+  if (last && isUnanimous(last)) await flagUnanimity(run, answers, first);
   const majority = last?.sides.find(({ labels }) => labels.length > answers.length / 2);
-  const isSplit = last && (last.sides.length > 0 ? !majority : last.consensus <= 0.5);
+  const isSplit = !isCutShort && last && (last.sides.length > 0 ? !majority : last.consensus <= 0.5);
   const disputes = isSplit ? await deadlock(run, positionsIn(answers, last)) : [];
   const conclusion = await synthesize(run, {
     answers,
@@ -49,6 +50,14 @@ export async function debate(run: Run): Promise<Conclusion> {
     ...conclusion,
     short_answer: conclusion.short_answer ?? (conclusion.answer_source === "synthesis" ? (held ?? null) : null),
   };
+}
+
+async function flagUnanimity(run: Run, answers: readonly Answer[], first?: Judgement | null): Promise<void> {
+  if (first && isUnanimous(first)) return testAgreement(run, answers[0] as Answer, FORMAT);
+  const nobodyMoved = first?.sides.some(({ labels }) => answers.every(({ label }) => labels.includes(label)));
+  if (nobodyMoved)
+    return run.notice("agreement", "Those who are left agree, but only because those who differed were lost.");
+  return run.notice("agreement", AFTER_DEBATE, "agreement_after_debate");
 }
 
 function positionsIn(answers: readonly Answer[], { sides }: Judgement): Record<string, string> {

@@ -26,6 +26,7 @@ describe("readBallot", () => {
       "ABC",
     ],
     ["1) b\n2) a\n3) c", "BAC"],
+    ['{"ranking": ["B", "A", "C"]}\nOn length alone it would be C > A > B, but length counts for nothing.', "BAC"],
     ['{"ranking": ["B", "A", "C"]}\nOn speed alone, A > B.', "BAC"],
   ])("reads %j", (text, order) => expect(read(text)).toBe(order));
 
@@ -106,5 +107,19 @@ describe("readBallot", () => {
       ),
       { numRuns: 2000 },
     );
+  });
+});
+
+test("critiques and disputes are read in the shapes that models give them, and survive a closing line", () => {
+  const disputes = [{ topic: "port", type: "Factual", positions: { "A and C": "80", B: "443" } }];
+  const json = JSON.stringify({
+    ranking: ["B", "A", "C"],
+    critiques: { A: { strength: "short", flaw: "wrong" } },
+    disputes,
+  });
+  expect(readBallot(`${json}\nFinal ranking: B > A > C`, LABELS)).toEqual({
+    ranking: ["B", "A", "C"],
+    critiques: { A: "strength: short flaw: wrong" },
+    disputes: [{ topic: "port", type: "factual", central: false, positions: { A: "80", B: "443", C: "80" } }],
   });
 });

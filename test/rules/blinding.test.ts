@@ -16,6 +16,8 @@ test.each([
     "I'm Claude, an AI assistant made by Anthropic. Use a queue.",
     "I'm [a model]. Use a queue.",
   ],
+  ["anthropic/claude-opus-5", "I'm Claude (Anthropic). Wait.", "I'm [a model]. Wait."],
+  ["openai/gpt-5", "I'm GPT-5, OpenAI's latest model.", "I'm [a model]."],
   ["openai/gpt-5.6-sol", "As ChatGPT, I would wait.", "As [a model], I would wait."],
   ["google/gemini-3.6-flash", "I am a large language model, trained by Google.", "I am [a model]."],
   ["ollama/qwen3:8b", "I was created by Alibaba Cloud.", "I was created by [a model]."],
@@ -25,6 +27,7 @@ test.each([
 test.each([
   "Claude is made by Anthropic, and GPT-5 by OpenAI.",
   "Owl 2 from Acme has the longer context, so choose it over models such as Gemini.",
+  "Of models such as Claude, I would pick the cheapest.",
   "Vendors such as Google, Meta and Acme publish prices.",
   "I am metabolically efficient. I am an owlish sort.",
   'Try:\n```js\nprint("I am Claude")\n```\nor `I am Owl 2`.',

@@ -1,10 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { countVotes, nextVoters, readShortAnswer, sameAnswer, unsupportedClaims } from "../../src/index.js";
+import { readRevision } from "../../src/rules/replies.js";
 
 test.each([
   ['{"reasoning": "so \\boxed{3}", "answer": "\\frac{1}{2}"}', "\\frac{1}{2}"],
   ['{"answer": 42}', "42"],
+  ["### Final Answer:\n$$\n\\boxed{8}\n$$", "8"],
+  ['The ticket holds {"answer": "ok"}.\nAnswer: **Billing** (a refund)', "Billing (a refund)"],
+  ["It depends.\nAnswer: N/A", null],
   ["Because of this.\n\n**Answer:** billing", "billing"],
   ["Because of this.\n**Final answer: 1,000**\n", "1,000"],
   ["Because of this. Answer: (B)", "(B)"],
@@ -22,6 +26,7 @@ test.each([
   ["\\frac{1}{2}", "0.5"],
   ["x = -3", "−3"],
   ["Billing.", "billing"],
+  ["Billing (a refund)", "billing"],
   ["2 million", "2,000,000"],
   ["$2\\sqrt{3}$", "2 \\sqrt{3}"],
 ])("%s is %s", (a, b) => expect(sameAnswer(a, b)).toBe(true));
@@ -73,4 +78,12 @@ test("figures and links that no source holds are listed; numbering and respellin
     "37%",
     "https://b.example/made-up",
   ]);
+});
+
+test("a revision keeps its unescaped LaTeX, and its text if it was cut off", () => {
+  expect(readRevision('{"text": "So\\n2 \\times \\sqrt{x} \\\\pi", "short_answer": "\\frac{1}{2}"}')).toMatchObject({
+    text: "So\n2 \\times \\sqrt{x} \\pi",
+    short_answer: "\\frac{1}{2}",
+  });
+  expect(readRevision('{"text": "It is safe, becau').text).toBe("It is safe, becau");
 });

@@ -106,3 +106,21 @@ test("shared words are not agreement: free text goes to a judge, and both positi
   for (const text of Object.values(said)) expect(result.answer).toContain(text);
   expect([provider.modelsOf("judge"), provider.modelsOf("synthesis")]).toEqual([["echo/bat", "echo/bat"], []]);
 });
+
+test("a dissenter who dies was not persuaded, and a debate that could not be held is no deadlock", async () => {
+  const { council, provider } = await debate(debating("xx", "xx", "y!"));
+  expect((await council().ask("q")).flags).toEqual(["member_lost"]);
+  provider.script = debating("x!", "y!", "z!");
+  expect(await council().ask("q")).toMatchObject({
+    answer_source: "synthesis",
+    notices: expect.arrayContaining([expect.stringContaining("not finished")]),
+  });
+});
+
+test("short answers that are differing phrases go to the judge", async () => {
+  const said = { "acme/owl": "Yes", "bolt/hare": "Yes, migrate", "cove/tern": "Migrate to Postgres" };
+  const { council } = await debate(
+    ({ stage, model }) => ({ answer: `So.\nAnswer: ${said[model]}`, judge: '{"consensus": 1}' })[stage],
+  );
+  expect(await council().ask("q")).toMatchObject({ answer_source: "synthesis", rounds: [{ outcome: "consensus" }] });
+});

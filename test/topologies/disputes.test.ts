@@ -234,3 +234,18 @@ test("each stage's prompt can be replaced, and keeps the format that it is read 
     ).toBe(true);
   expect(provider.of("review")[0].prompt).toContain('{"ranking"');
 });
+
+test("positions in their own words merge nothing, and an echo is no side of its own", () => {
+  const raised = (topic, ...held) => [
+    { topic, type: "factual" as const, central: true, positions: { A: held[0], B: held[1], C: held[2] } },
+  ];
+  const merged = routeDisputes([
+    { reviewer: "A", disputes: raised("The year", "1990", "1991", "1992") },
+    { reviewer: "B", disputes: raised("The port", "80", "443", "8080") },
+    {
+      reviewer: "C",
+      disputes: raised("The store", "Recommends Postgres", "Also recommends Postgres", "Recommends Postgres too."),
+    },
+  ]);
+  expect(merged.map(({ topic }) => topic)).toEqual(["The year", "The port"]);
+});

@@ -90,3 +90,12 @@ test("--infer and --topology auto ask the cheapest member once", async () => {
     notices: [expect.stringContaining("The default topology was used")],
   });
 });
+
+test("a sequence's own models take no seat under auto, and hosted ones are refused with --local", async () => {
+  const { council, provider } = await world({
+    settings: { sequential: { steps: [{ role: "draft", models: ["echo/bat"] }] } },
+  });
+  expect((await council().ask("q", { topology: "auto" })).members).toHaveLength(3);
+  expect(provider.calls.map(({ model }) => model)).not.toContain("echo/bat");
+  await expect(council().plan("q", { topology: "sequential", local: true })).rejects.toThrow("not a local model");
+});

@@ -6,7 +6,7 @@ import type { AskFlags } from "../commands/ask.js";
 import { EXIT, type OutputFlags } from "../define.js";
 import { readPiped, requestOptionsOf } from "../input.js";
 import { withCouncil } from "../session.js";
-import { printJson, printJsonLine } from "../terminal/print.js";
+import { printJson, printJsonLine, warn } from "../terminal/print.js";
 import { showProgress } from "../terminal/progress.js";
 import { printResult } from "../terminal/result.js";
 
@@ -34,21 +34,34 @@ export async function ask(words: readonly string[], flags: AskFlags): Promise<vo
   );
 }
 
-export function resume(run: string, flags: OutputFlags & { chairman?: string }): Promise<void> {
+type RedoFlags = OutputFlags & { chairman?: string; maxUsd?: number };
+
+export function resume(run: string, { chairman, maxUsd: max_usd, ...flags }: RedoFlags): Promise<void> {
+  if (max_usd && !chairman)
+    throw new CouncilError(
+      "invalid_request",
+      "A resumed run keeps its spend cap. Add --chairman to redo the synthesis under a new one.",
+    );
+  return withCouncil(flags, async ({ council, signal }) => {
+    const { run_id, status } = await council.store.find(run);
+    const hasEnded = !chairman && ["complete", "degraded", "failed"].includes(status);
+    if (hasEnded)
+      warn(
+        `Run ${run_id} had already ended (${status}), so nothing was called. This is its saved result; to try afresh, ask again.`,
+      );
+    await attend(council.resume(run_id, { chairman, max_usd, signal }), flags, !hasEnded);
+  });
+}
+
+export function decide(run: string, ruling: string, { chairman, maxUsd: max_usd, ...flags }: RedoFlags): Promise<void> {
   return withCouncil(flags, ({ council, signal }) =>
-    attend(council.resume(run, { chairman: flags.chairman, signal }), flags),
+    attend(council.decide(run, ruling, { chairman, max_usd, signal }), flags),
   );
 }
 
-export function decide(run: string, ruling: string, flags: OutputFlags & { chairman?: string }): Promise<void> {
-  return withCouncil(flags, ({ council, signal }) =>
-    attend(council.decide(run, ruling, { chairman: flags.chairman, signal }), flags),
-  );
-}
-
-async function attend(handle: RunHandle, flags: OutputFlags): Promise<void> {
+async function attend(handle: RunHandle, flags: OutputFlags, isLive = true): Promise<void> {
   if (flags.events) for await (const event of handle) printJsonLine(event);
-  else await showProgress(handle);
+  else if (isLive) await showProgress(handle);
 
   const result = await handle;
   if (flags.json) printJson(result);

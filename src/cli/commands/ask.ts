@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { TOPOLOGIES } from "../../schema/names.js";
 import {
+  amount,
   choice,
   command,
   type OutputFlags,
@@ -25,10 +26,12 @@ export function addAskCommands(program: Command): void {
 
   withOutputFlags(command(program, "resume <run>", "finish an interrupted or cancelled run"))
     .option("--chairman <model>", "redo only the synthesis, as a new run")
+    .option("--max-usd <dollars>", "the new run's spend cap, with --chairman", amount)
     .action(async (run: string, flags: OutputFlags) => (await actions()).resume(run, flags));
 
   withOutputFlags(command(program, "decide <run> <ruling>", "rule on what a run left to you, and redo the synthesis"))
     .option("--chairman <model>", "the model that writes the new synthesis")
+    .option("--max-usd <dollars>", "the new run's spend cap", amount)
     .action(async (run: string, ruling: string, flags: OutputFlags) => (await actions()).decide(run, ruling, flags));
 
   withSeatFlags(command(program, "plan [task...]", "design a council for a task, without convening it"))

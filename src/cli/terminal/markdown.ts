@@ -1,5 +1,6 @@
-import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import wrapAnsi from "wrap-ansi";
+import { lex } from "../../report/lexer.js";
 import { printable } from "./printable.js";
 import { columns, type Paint } from "./style.js";
 
@@ -69,7 +70,7 @@ export function renderMarkdown(markdown: string, paint: Paint, width: number): s
 
   const text = printable(markdown);
   try {
-    return text.length > LONGEST_RENDERED ? text : blocks(lexer(text), width);
+    return text.length > LONGEST_RENDERED ? text : blocks(lex(text), width);
   } catch {
     // Nesting too deep to parse must not cost the answer.
     return text;
