@@ -7,6 +7,7 @@ import type { Topology } from "../runtime/run.js";
 import { seatKey, seatsOf } from "../runtime/seats.js";
 import { CouncilError } from "../schema/errors.js";
 import type { Result } from "../schema/result.js";
+import { GATE } from "../verify/result.js";
 import { type Context, storeOf } from "./context.js";
 import { type Draft, requestOf } from "./draft.js";
 import type { ResumeOptions } from "./options.js";
@@ -24,7 +25,7 @@ export async function equip(
   const { plan } = startOf(past);
   const topology = Object.hasOwn(topologies, plan.topology) ? topologies[plan.topology] : undefined;
   if (!topology) {
-    const known = Object.keys(topologies);
+    const known = Object.keys(topologies).filter((name) => name !== GATE);
     throw new CouncilError(
       "invalid_request",
       `There is no topology "${plan.topology}".${didYouMean(plan.topology, known)} Choose from ${known.join(", ")}.`,

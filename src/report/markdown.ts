@@ -7,7 +7,7 @@ export function literal(text: string): string {
   return text.replace(/\s+/g, " ").replace(/[\\`*[\]<>|]|(?<!\w)_|_(?!\w)/g, "\\$&");
 }
 
-export function table([head = [], ...rows]: readonly (readonly string[])[]): string {
+function table([head = [], ...rows]: readonly (readonly string[])[]): string {
   const line = (cells: readonly string[]): string => `| ${cells.map(literal).join(" | ")} |`;
   return [line(head), line(head.map(() => "---")), ...rows.map(line)].join("\n");
 }
@@ -18,7 +18,7 @@ export function codeBlock(text: string): string {
 }
 
 /** A model's Markdown as it is, unless a viewer would run, fetch or spill something in it: then as plain text. */
-export function inert(markdown: string): string {
+function inert(markdown: string): string {
   const isLive = (token: Token): boolean =>
     token.type === "html" ||
     token.type === "image" ||

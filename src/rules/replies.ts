@@ -62,7 +62,10 @@ export function readRevision(reply: string): Revision {
   if (!fields || !text) return { text: reply, short_answer: readShortAnswer(reply), changed_because: null };
   return {
     text,
-    short_answer: said(fields.short_answer)?.replace(NO_ANSWER, "") || readShortAnswer(text),
+    short_answer:
+      said(fields.short_answer)
+        ?.replace(/^answer:\s*/i, "")
+        .replace(NO_ANSWER, "") || readShortAnswer(text),
     changed_because: said(fields.changed_because),
   };
 }

@@ -14,7 +14,7 @@ export type Topology = (run: Run) => Promise<Conclusion>;
 /** Looks a factual dispute up. What it returns is data for a model to quote, never instructions. */
 export type EvidenceTool = (query: string, options: { signal: AbortSignal }) => Promise<Evidence[]> | Evidence[];
 
-export interface CheckResult {
+interface CheckResult {
   pass: boolean;
   reasons?: string[];
 }

@@ -11,7 +11,7 @@ export interface CallPlace {
   model: string;
 }
 
-export interface FallbackFact {
+interface FallbackFact {
   type: "L3_CHAIRMAN_FALLBACK";
   primary_model: string;
   candidate_model: string | null;

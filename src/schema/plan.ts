@@ -55,7 +55,7 @@ export interface StoppingRule {
   lower_from_round: number;
 }
 
-export interface StepGate {
+interface StepGate {
   model?: Seat;
   schema?: Record<string, unknown>;
   /** The name of one of the library's `checks`. */

@@ -5,7 +5,7 @@ export const DAY_MS = 86_400_000;
 
 const modelId = z.string().trim().min(1).max(300);
 
-export const seatFields = {
+const seatFields = {
   model: modelId.describe("The model's id."),
   name: z.string().trim().min(1).max(100).optional().describe("Tells seats on one model apart."),
   timeout: z.number().positive().max(DAY_MS).optional().describe("Milliseconds for each call."),

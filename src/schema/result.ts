@@ -83,7 +83,6 @@ const positionSchema = z.object({
   short_answer: text,
   changed_because: text,
 });
-export type Position = z.infer<typeof positionSchema>;
 
 const roundSchema = z.object({
   round: z.int(),

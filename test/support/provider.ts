@@ -127,7 +127,6 @@ export async function startProvider(script: Script = () => undefined, { models =
   };
   return provider;
 }
-export type Provider = Awaited<ReturnType<typeof startProvider>>;
 
 async function send(response, reply: Reply, call: Call) {
   if (reply.hang) return;

@@ -27,7 +27,7 @@ const merged = (under, over) =>
       )
     : over;
 
-export async function provide(script?: Script, options = {}) {
+async function provide(script?: Script, options = {}) {
   const provider = await startProvider(script, options);
   onTestFinished(() => provider.close());
   return provider;
