@@ -38,7 +38,7 @@ export interface Settings {
   endpoints: ReadonlyMap<string, Endpoint>;
   evidenceServers: EvidenceServer[];
   /** Why each of these may not be used until the file that sets it is trusted. Check before use. */
-  untrusted: { evidence?: string; webhooks?: string; database?: string };
+  untrusted: { evidence?: string; webhooks?: string; allowed_hosts?: string; database?: string };
   secrets: string[];
   proxies: Proxies;
   warnings: string[];
@@ -145,6 +145,7 @@ function untrustedSections(data: SettingsData, suspects: Suspects): Settings["un
   const reachesOut = (urls: (string | undefined)[]): boolean => urls.some((url) => !isLoopback(url ?? ""));
   const servers = Object.values(data.evidence?.servers ?? {}).map(({ command, url }) => (command ? undefined : url));
   const webhooks = (data.server?.webhooks ?? []).map(({ url }) => url);
+  const hosts = (data.server?.allowed_hosts ?? []).map((host) => withScheme(host));
   const database = data.store?.database_url;
   // A Postgres address can name its real host in a parameter.
   const isRemote = database !== undefined && (reachesOut([database]) || /[?&]host/i.test(database));
@@ -154,6 +155,14 @@ function untrustedSections(data: SettingsData, suspects: Suspects): Settings["un
       : undefined,
     webhooks: reachesOut(webhooks)
       ? distrustOfSection("server.webhooks", true, "would send results to a webhook", suspects)
+      : undefined,
+    allowed_hosts: reachesOut(hosts)
+      ? distrustOfSection(
+          "server.allowed_hosts",
+          true,
+          "would let another site call this server (server.allowed_hosts)",
+          suspects,
+        )
       : undefined,
     database: isRemote
       ? distrustOfSection("store", Boolean(inFile.store), "would store runs on another machine", suspects)

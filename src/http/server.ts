@@ -1,6 +1,7 @@
 import type { DestinationStream } from "pino";
 import type { Council } from "../council/council.js";
 import { instrumentsFor } from "../observe/instruments.js";
+import { CouncilError } from "../schema/errors.js";
 import { DEFAULT_DRAIN_MS } from "../service/runner.js";
 import { Service } from "../service/service.js";
 import { FleetStore } from "../store/fleet-store.js";
@@ -23,6 +24,8 @@ export interface RunningServer {
 export async function startServer(council: Council, { host, port, logTo }: ServerOptions): Promise<RunningServer> {
   const { context, store } = council;
   const settings = context.settings.data.server ?? {};
+  const { untrusted } = context.settings;
+  if (untrusted.allowed_hosts) throw new CouncilError("untrusted", untrusted.allowed_hosts);
   refuseOpenHost(host, settings.api_token, "spend your money and read your runs");
   // A store that cannot be used should stop the server now, and not fail each request later.
   await store.check();

@@ -76,8 +76,14 @@ describe("who may call", () => {
     expect((await (await connect(place, { url, headers })).use("council_health_check")).data.ready).toBe(true);
   });
 
-  test("a foreign Host or Origin gets 403, unless the operator allows it", async () => {
-    const { statusWith, url } = await serving({ settings: { server: { allowed_hosts: ["Council.example"] } } });
+  test("a foreign Host or Origin gets 403, unless a trusted file allows it", async () => {
+    const place = await world({ settings: { server: { allowed_hosts: ["localhost", "Council.example"] } } });
+    await expect(serveIn(place)).rejects.toThrow(/server\.allowed_hosts.*llm-council trust/);
+    place.configure({ server: { allowed_hosts: ["localhost"] } });
+    await serveIn(place);
+    place.configure({ server: { allowed_hosts: ["Council.example"] } });
+    await place.cli(["trust"]);
+    const { statusWith, url } = await serveIn(place);
     const { port } = new URL(url);
     const cases = [
       [200, { host: `localhost:${port}`, origin: `http://localhost:${port}` }],
