@@ -2,11 +2,12 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
+import { evidence, withoutNulls } from "../mcp/spellings.js";
 import { didYouMean } from "../rules/nearest.js";
 import { TOPOLOGIES } from "../schema/names.js";
-import { requestSchema } from "../schema/request.js";
+import { type RunRequest, requestSchema } from "../schema/request.js";
 import { resultSchema } from "../schema/result.js";
-import { errorSchema } from "./errors.js";
+import { errorSchema, HttpError } from "./errors.js";
 
 export type Env = { Bindings: HttpBindings };
 export type App = OpenAPIHono<Env>;
@@ -29,6 +30,13 @@ export const ERRORS = {
   503: json(errorSchema, "The server is shutting down, or cannot use its store."),
 };
 
+/** Fields that clients of the Python llm-council-core send, and what stands in their place. */
+const REMEDIES = new Map([
+  ["api_key", " Keys come from the server's own environment."],
+  ["webhook_url", " Webhooks are set in the server's settings, under server.webhooks."],
+  ["snapshot_id", " Over HTTP the gate reads nothing on the server: send the change as `diff` or `files`."],
+]);
+
 /** An unknown field is refused, since a misspelt limit that was ignored would cost money. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
@@ -37,19 +45,47 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
         ? issue.keys
             .slice(0, 10)
             .map((key) => key.slice(0, 100))
-            .map((key) => `${key} is not a field of this request.${didYouMean(key, Object.keys(shape))}`)
+            .map(
+              (key) =>
+                `${key} is not a field of this request.${REMEDIES.get(key) ?? didYouMean(key, Object.keys(shape))}`,
+            )
             .join(" ")
         : undefined,
   });
+}
+
+/** A body's fields. A null is a field left out, and the document says so of each optional one. */
+export function bodyFields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  const documented = Object.entries(shape).map(([name, field]) => [
+    name,
+    field instanceof z.ZodOptional ? field.nullable() : field,
+  ]);
+  return z.preprocess(withoutNulls, fields(Object.fromEntries(documented) as Shape));
+}
+
+/** The value of a field that has two names. */
+export function either<Body, Name extends keyof Body & string>(body: Body, one: Name, other: Name): Body[Name] {
+  if (body[one] !== undefined && body[other] !== undefined)
+    throw new HttpError("invalid_request", `${other} is another name for ${one}. Give only one.`, { param: other });
+  return body[one] ?? body[other];
 }
 
 export const someText = z.string().regex(/\S/, "expected some text");
 
 // Whether models are downloaded is for the operator to say, with `serve --local`.
 const { local: _local, ...options } = requestSchema.shape;
-export const RUN_OPTIONS = { ...options, topology: z.enum([...TOPOLOGIES, "auto"]).optional() };
+export const RUN_OPTIONS = { ...options, evidence, topology: z.enum([...TOPOLOGIES, "auto"]).optional() };
 
-export const runRequest = fields({ prompt: someText.describe("The question."), ...RUN_OPTIONS }).meta({
-  id: "RunRequest",
-});
+export const runRequest = bodyFields({
+  prompt: someText.describe("The question."),
+  ...RUN_OPTIONS,
+  verdict_type: options.verdict.describe("Another name for `verdict`, as in MCP."),
+  include_dissent: z.boolean().optional().describe("Changes nothing: a result always has its `dissent`."),
+}).meta({ id: "RunRequest" });
+
+export function runIn(body: z.infer<typeof runRequest>): { prompt: string; request: RunRequest } {
+  const { prompt, verdict_type: _type, include_dissent: _dissent, ...request } = body;
+  return { prompt, request: { ...request, verdict: either(body, "verdict", "verdict_type") } };
+}
+
 export const result = resultSchema.meta({ id: "Result" });

@@ -1,6 +1,7 @@
 /** The routes whose caller waits for the answer, and cancels it by hanging up. */
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
+import { files } from "../mcp/spellings.js";
 import { councilPlanSchema, planRequestSchema } from "../planner/schema.js";
 import { chairmanReport, DEFAULT_THRESHOLDS } from "../rules/chairman-report.js";
 import { healthSchema } from "../schema/health.js";
@@ -8,15 +9,29 @@ import type { Result } from "../schema/result.js";
 import type { Service } from "../service/service.js";
 import { STATS_WINDOW, statsSchema } from "../stats/schema.js";
 import { changeOptionsSchema, gateResultOf, gateResultSchema } from "../verify/index.js";
-import { type App, body, ERRORS, fields, json, RUN_OPTIONS, result, runRequest, someText } from "./contract.js";
+import {
+  type App,
+  body,
+  bodyFields,
+  ERRORS,
+  either,
+  fields,
+  json,
+  RUN_OPTIONS,
+  result,
+  runIn,
+  runRequest,
+  someText,
+} from "./contract.js";
 import { HttpError } from "./errors.js";
 
 const tags = ["Council"];
 const { tier, models, chairman, evidence, max_usd, seed } = RUN_OPTIONS;
-const { diff, files, paths, rubric_focus, confidence_threshold } = changeOptionsSchema.shape;
-const verifyRequest = fields({
+const { diff, paths, rubric_focus, confidence_threshold } = changeOptionsSchema.shape;
+const verifyRequest = bodyFields({
   ...{ diff, files, rubric_focus, confidence_threshold },
   paths: paths.describe("Only these files and folders of the change."),
+  target_paths: paths.describe("Another name for `paths`, as in MCP."),
   ...{ tier, models, chairman, evidence, max_usd, seed },
 }).meta({ id: "VerifyRequest", description: "Give one of `diff` and `files`." });
 const health = json(healthSchema.meta({ id: "Health" }), "The health check, ready or not.");
@@ -59,7 +74,7 @@ export function addCouncilRoutes(app: App, service: Service): void {
       responses: { 200: json(result, "The result. Its `status` says whether there is an answer."), ...ERRORS },
     }),
     async (c) => {
-      const { prompt, ...request } = c.req.valid("json");
+      const { prompt, request } = runIn(c.req.valid("json"));
       const { signal } = c.req.raw;
       return c.json(await waitFor(service, await service.ask(prompt, request), signal), 200);
     },
@@ -77,7 +92,9 @@ export function addCouncilRoutes(app: App, service: Service): void {
     }),
     async (c) => {
       const { signal } = c.req.raw;
-      const run = await service.verify(c.req.valid("json"), { isRemote: true });
+      const { target_paths: _, ...options } = c.req.valid("json");
+      const paths = either(c.req.valid("json"), "paths", "target_paths");
+      const run = await service.verify({ ...options, paths }, { isRemote: true });
       return c.json(gateResultOf(await waitFor(service, run, signal)), 200);
     },
   );
@@ -89,7 +106,7 @@ export function addCouncilRoutes(app: App, service: Service): void {
       operationId: "plan",
       summary: "Design a council for a task, and estimate its cost, without convening it",
       tags,
-      request: { body: body(fields({ task: someText, ...planRequestSchema.omit({ local: true }).shape })) },
+      request: { body: body(bodyFields({ task: someText, ...planRequestSchema.omit({ local: true }).shape })) },
       responses: { 200: json(councilPlanSchema.meta({ id: "Plan" }), "The plan."), ...ERRORS },
     }),
     async (c) => {
@@ -118,7 +135,7 @@ export function addCouncilRoutes(app: App, service: Service): void {
       operationId: "checkHealthDeeply",
       summary: "Send each seat one tiny paid request, unless `deep` is false",
       tags,
-      request: { body: body(fields({ deep: z.boolean().optional(), tier, models, chairman }), false) },
+      request: { body: body(bodyFields({ deep: z.boolean().optional(), tier, models, chairman }), false) },
       responses: { 200: health, ...ERRORS },
     }),
     async (c) => c.json(await service.health({ deep: true, ...c.req.valid("json") }, c.req.raw.signal), 200),

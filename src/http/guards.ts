@@ -59,11 +59,11 @@ export function bodyLimit(mostBytes: number): MiddlewareHandler<Env> {
         `The body is over ${mostBytes} bytes. Send less, or raise server.max_body_bytes.`,
       );
   };
-  return async ({ env: { incoming } }, next) => {
-    check(Number(incoming.headers["content-length"] ?? 0));
+  return async ({ env: { incoming }, req }, next) => {
+    let bytes = Number(incoming.headers["content-length"] ?? 0);
+    check(bytes);
     if (incoming.headers["transfer-encoding"]) {
       const chunks: Buffer[] = [];
-      let bytes = 0;
       for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
         bytes += chunk.length;
         check(bytes);
@@ -72,6 +72,8 @@ export function bodyLimit(mostBytes: number): MiddlewareHandler<Env> {
       // Where the listener looks for a body that has been read already.
       Object.assign(incoming, { rawBody: Buffer.concat(chunks) });
     }
+    // Many clients name a type on every request. With no body, the validator would take it for malformed JSON.
+    if (bytes === 0) req.raw.headers.delete("content-type");
     return next();
   };
 }

@@ -8,7 +8,7 @@ import type { CouncilEvent } from "../schema/events.js";
 import { requestSchema } from "../schema/request.js";
 import { type RunStatus, runSummarySchema } from "../schema/result.js";
 import { isUnderWay, type Service } from "../service/service.js";
-import { type App, body, ERRORS, fields, json, result, runRequest, someText } from "./contract.js";
+import { type App, body, bodyFields, ERRORS, json, result, runIn, runRequest, someText } from "./contract.js";
 import { httpErrorOf } from "./errors.js";
 import { eventStream, frame } from "./sse.js";
 
@@ -52,7 +52,7 @@ export function addRunRoutes(app: App, service: Service): void {
       responses: { 202: accepted, ...ERRORS },
     }),
     async (c) => {
-      const { prompt, ...request } = c.req.valid("json");
+      const { prompt, request } = runIn(c.req.valid("json"));
       const idempotencyKey = c.req.valid("header")["idempotency-key"];
       return accept(c, await service.ask(prompt, request, { unattended: true, idempotencyKey }));
     },
@@ -124,7 +124,7 @@ export function addRunRoutes(app: App, service: Service): void {
       path: "/v1/runs/{id}/resume",
       operationId: "resumeRun",
       summary: "Finish an interrupted or cancelled run; with a chairman, redo only the synthesis as a new run",
-      request: { params, body: body(fields({ chairman }), false) },
+      request: { params, body: body(bodyFields({ chairman }), false) },
       responses: { 202: accepted, ...ERRORS },
     }),
     async (c) => accept(c, await service.resume(c.req.param("id"), c.req.valid("json").chairman)),
@@ -136,7 +136,7 @@ export function addRunRoutes(app: App, service: Service): void {
       path: "/v1/runs/{id}/decide",
       operationId: "decideRun",
       summary: "Rule on what a run left to a human, and redo the synthesis as a new run",
-      request: { params, body: body(fields({ ruling: someText, chairman })) },
+      request: { params, body: body(bodyFields({ ruling: someText, chairman })) },
       responses: { 202: accepted, ...ERRORS },
     }),
     async (c) => {

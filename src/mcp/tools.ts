@@ -7,8 +7,12 @@ import { requestSchema } from "../schema/request.js";
 import { resultSchema } from "../schema/result.js";
 import { changeOptionsSchema } from "../verify/options.js";
 import { gateResultSchema } from "../verify/result.js";
+import { evidence, files, withoutNulls } from "./spellings.js";
 
-const { evidence, continue_run, stakes, max_usd } = requestSchema.shape;
+/** A null is taken but not advertised, which would lengthen every field. */
+const input = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess(withoutNulls, z.strictObject(shape));
+
+const { continue_run, stakes, max_usd } = requestSchema.shape;
 const tier = z.enum(TIERS).optional();
 const run_id = z.string().min(1).describe("An id, a unique prefix, or `last`.");
 const wait_seconds = z
@@ -41,7 +45,7 @@ export const TOOLS = {
     title: "Consult the council",
     description:
       "Several models answer independently and rank each other blind, and a chairman writes one answer, with their disagreements. N members cost 2N+1 paid calls and up to a few minutes, so use it where a wrong answer is costly: a design choice, a risky change, a second opinion. Not for lookups or routine edits. Members see only the query, so put the context in it. If the status is `running`, call get_run; do not ask again.",
-    inputSchema: z.strictObject({
+    inputSchema: input({
       query: z.string().min(1).describe("The question, with all that is needed to answer it."),
       confidence: tier.describe("The tier: quick is the cheapest. Leave it out for the user's default."),
       topology: z
@@ -68,10 +72,11 @@ export const TOOLS = {
     title: "Review a change",
     description:
       "The council reviews a code change and gives pass, fail or unclear, with findings by file and line. It costs at least 2N+1 paid calls, so use it before a merge or after a risky edit, not after each one. Give a git revision, `staged`, a `diff` or `files`; with none it is HEAD. Over HTTP, only `diff` or `files`. If the status is `running`, there is no verdict yet: call get_run.",
-    inputSchema: z.strictObject({
+    inputSchema: input({
       snapshot_id: snapshot,
       target_paths: paths,
       ...change,
+      files,
       tier: tier.describe("By default, balanced."),
       evidence: evidence.describe("What the reviewers should also read, such as a test log."),
       wait_seconds,
@@ -82,7 +87,7 @@ export const TOOLS = {
   council_health_check: {
     title: "Check the council",
     description: "Whether a run would work: the seats, keys, breakers and warnings. Free, unless deep.",
-    inputSchema: z.strictObject({
+    inputSchema: input({
       deep: z.boolean().optional().describe("Send each seat one tiny paid request."),
       tier,
     }),
@@ -93,7 +98,7 @@ export const TOOLS = {
     title: "Plan a council",
     description:
       "The cheapest topology that suits a task, with its stages, calls, time and cost, without running it. Free, unless infer.",
-    inputSchema: z.strictObject({
+    inputSchema: input({
       task: z.string().min(1),
       ...planRequestSchema.omit({ local: true, models: true, chairman: true }).shape,
     }),
@@ -103,7 +108,7 @@ export const TOOLS = {
   get_run: {
     title: "Get a run",
     description: "Waits for a run that is still going, or reads a saved one. Free: it repeats no model call.",
-    inputSchema: z.strictObject({
+    inputSchema: input({
       run_id,
       ...showing,
       offset: z.int().min(0).optional().describe("Read a shortened report whole, a page at a time, from 0."),
@@ -115,7 +120,7 @@ export const TOOLS = {
   cancel_run: {
     title: "Cancel a run",
     description: "Stops a run and its spending. What it has paid for is kept.",
-    inputSchema: z.strictObject({ run_id }),
+    inputSchema: input({ run_id }),
     outputSchema: eitherOutput,
     annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   },
