@@ -148,6 +148,6 @@ test("CSV results stay text in a spreadsheet, and are resumed from even with not
   ]);
   expect(parse(readFileSync(options.out), { bom: true, columns: true })).toMatchObject([
     { id: "'-1", question: expect.stringMatching(/^'\+Which/), answer: `'=SUM(A1),"x"\n@two` },
-    { id: "2", status: "complete" },
+    { id: "2", status: "complete", known_cost_usd: "" },
   ]);
 });

@@ -33,6 +33,15 @@ test.each([
   ]);
 });
 
+test("a null is a field left out, 0 is a value, and a clash with a row's place is explained", async () => {
+  const rows = ['{"question":null,"prompt":"A?"}', '{"id":0,"prompt":"B?","gold":0}', '{"id":1,"prompt":"C?"}'];
+  expect(await read(rows.join("\n"), "rows.jsonl")).toMatchObject([
+    { id: 1, question: "A?" },
+    { id: 0, gold: "0" },
+    { problem: expect.stringContaining("takes its place") },
+  ]);
+});
+
 test("any text survives a cell", async () => {
   const text = fc
     .string({ unit: fc.constantFrom('"', ",", ";", "\n", " ", "é", "\u2028", "x", "\t"), maxLength: 12 })

@@ -41,7 +41,9 @@ const CSV: ResultFormat = {
     const texts = [String(id), status, short_answer, answer, question, notices.join("\n")].map((text) => text ?? "");
     // Every text is quoted, so that a spreadsheet which splits at ";" finds no formula in the middle of one.
     const options = { escape_formulas: true, quoted_string: true, record_delimiter: "windows" } as const;
-    return stringify([[...texts, total.calls, total.known_cost_usd, run_id]], options);
+    // Where no call has a known cost, a 0 would read as free.
+    const cost = total.known_cost_usd || total.cost_usd;
+    return stringify([[...texts, total.calls, cost, run_id]], options);
   },
   isWhole: (text) => text.split('"').length % 2 === 1,
   read(record) {

@@ -42,7 +42,7 @@ function jsonIn(cell: string, what: string, example: string): unknown {
 
 export function rowOf({ line, fields }: Entry, place: number): Row {
   const question =
-    textOf("question" in fields ? fields.question : fields.prompt, "The question") ??
+    textOf(fields.question ?? fields.prompt, "The question") ??
     refuse('The row has no question. Give it a "question", or remove it.');
   const id = textOf(fields.id, "The id");
   if (id && /[\r\n]/.test(id)) refuse("The id holds a line break. Remove it.");

@@ -14,10 +14,14 @@ export async function* rowsOf<R extends Row>(
 ): AsyncGenerator<R | BadRow> {
   const ids = new DigestSet();
   let place = 0;
+  let hasUnnamed = false;
   const checked = (entry: Entry): R | BadRow => {
     try {
       const row = read(entry, place);
-      return ids.add(String(row.id)) ? row : refuse(`An earlier row has the id ${row.id}. Give each row its own.`);
+      hasUnnamed ||= (entry.fields.id ?? "") === "";
+      if (ids.add(String(row.id))) return row;
+      const byPlace = hasUnnamed ? " (a row with none takes its place among the rows)" : "";
+      return refuse(`An earlier row has the id ${row.id}${byPlace}. Give each row its own.`);
     } catch (error) {
       if (!(error instanceof CouncilError)) throw error;
       return { line: entry.line, problem: error.message };
