@@ -250,3 +250,9 @@ test("a model that will not load neither ends a paid run nor, as a stand-in, sto
   expect(await made.store.find("last")).toMatchObject({ status: "interrupted" });
   expect(provider.calls).toHaveLength(7);
 });
+
+test("doctor is not ready when a run could not be saved", async () => {
+  const { json, write } = await world();
+  write(".council/council.db", "This is no database, though it is long enough to be read as one. ".repeat(20));
+  expect(await json(["doctor"])).toMatchObject({ ready: false, problems: [expect.stringContaining("council.db")] });
+});

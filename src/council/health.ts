@@ -1,6 +1,6 @@
 import { SHIPPED_TIERS, tierOf } from "../config/pools.js";
 import { fallbackCandidates } from "../rules/fallback.js";
-import { CouncilError } from "../schema/errors.js";
+import { CouncilError, messageOf } from "../schema/errors.js";
 import type { Health, SeatHealth } from "../schema/health.js";
 import type { Plan } from "../schema/plan.js";
 import type { Context } from "./context.js";
@@ -35,7 +35,10 @@ export async function checkHealth(
     chairman_fallback_candidates: [],
     seats: [],
     breakers: {},
-    problems: [],
+    problems: await (context.store?.check().then(
+      () => [],
+      (error) => [messageOf(error)],
+    ) ?? []),
     keys: Object.fromEntries(
       [...settings.endpoints].flatMap(([name, { key_source }]) => (key_source ? [[name, key_source]] : [])),
     ),
@@ -48,7 +51,7 @@ export async function checkHealth(
     plan = await planFor(context, request, objects);
   } catch (error) {
     if (error instanceof CouncilError && (error.code === "not_set_up" || error.code === "untrusted"))
-      return { ...health, problems: [error.message] };
+      return { ...health, problems: [error.message, ...health.problems] };
     throw error;
   }
   const models = plan.members.map(({ model }) => model);

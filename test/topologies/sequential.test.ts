@@ -3,7 +3,7 @@ import { blocksIn, fails } from "../support/provider.js";
 import { CHAIRMAN, world } from "../support/world.js";
 
 const critic = (call) =>
-  call.stage === "review" ? JSON.stringify({ issues: [`issue ${call.model.length}`] }) : undefined;
+  call.stage === "review" ? JSON.stringify({ issues: [`flaw ${call.model.length}`] }) : undefined;
 const sequence = (script, steps = undefined) =>
   world({
     script: (call) => script(call) ?? critic(call),
@@ -21,7 +21,7 @@ test("by default one drafts, the others critique, and the chairman writes the fi
     `synthesis ${CHAIRMAN}`,
   ]);
   expect(JSON.parse(blocksIn(provider.calls[3].prompt)["The council's record"])).toEqual({
-    issues: ["issue 9", "issue 9"],
+    issues: ["flaw 9", "flaw 9"],
   });
   expect(result).toMatchObject({
     status: "complete",
