@@ -34,6 +34,8 @@ export async function startWorker(
       "A worker takes its runs from Postgres. Set LLM_COUNCIL_DATABASE_URL, as on the servers. On one machine, `llm-council serve` needs no worker.";
     throw new CouncilError("invalid_settings", message);
   }
+  const { allowed_hosts: distrust } = context.settings.untrusted;
+  if (port !== undefined && distrust) throw new CouncilError("untrusted", distrust);
   const settings = context.settings.data.server ?? {};
   const instruments = await instrumentsFor(context, () => crew.active, logTo);
   const { log, metrics, observers } = instruments;
