@@ -35,10 +35,9 @@ export async function checkHealth(
     chairman_fallback_candidates: [],
     seats: [],
     breakers: {},
-    problems: await (context.store?.check().then(
-      () => [],
-      (error) => [messageOf(error)],
-    ) ?? []),
+    problems: [settings.untrusted.evidence, await context.store?.check().catch(messageOf)].filter(
+      (problem) => typeof problem === "string",
+    ),
     keys: Object.fromEntries(
       [...settings.endpoints].flatMap(([name, { key_source }]) => (key_source ? [[name, key_source]] : [])),
     ),
@@ -83,7 +82,7 @@ export async function checkHealth(
   ];
   return {
     ...health,
-    ready: !settings.untrusted.evidence && seats.every(({ role, problem }) => role === "fallback" || problem === null),
+    ready: health.problems.length === 0 && seats.every(({ role, problem }) => role === "fallback" || problem === null),
     models,
     seats,
     chairman_model: plan.chairman_disabled ? null : plan.chairman.model,
@@ -91,7 +90,7 @@ export async function checkHealth(
     breakers: Object.fromEntries(
       await Promise.all(watched.map(async (model) => [model, await context.breakers.position(model)])),
     ),
-    problems: [...(settings.untrusted.evidence ? [settings.untrusted.evidence] : []), ...problemsOf(seats)],
+    problems: [...health.problems, ...problemsOf(seats)],
   };
 }
 
