@@ -1,5 +1,6 @@
 import { marked, type Token } from "marked";
 import type { Result } from "../schema/result.js";
+import { lex } from "./lexer.js";
 import { ballotTable, bylineOf, fateOf, nameAt, summaryOf } from "./words.js";
 
 /** One line of someone else's text, with nothing in it that Markdown or HTML would act on. */
@@ -25,7 +26,7 @@ function inert(markdown: string): string {
     ((token.type === "link" || token.type === "def") && !/^(https?:|mailto:|#)/i.test(token.href)) ||
     (token.type === "code" && /^ {0,3}(```|~~~)/.test(token.raw) && !/\n {0,3}(```|~~~)[`~]*\s*$/.test(token.raw));
   let live = false;
-  marked.walkTokens(marked.lexer(markdown), (token) => {
+  marked.walkTokens(lex(markdown), (token) => {
     live ||= isLive(token);
   });
   return live ? codeBlock(markdown) : markdown;

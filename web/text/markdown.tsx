@@ -2,8 +2,9 @@
  * A model's Markdown as elements. Only the lexer is used and no string is ever set as HTML, so
  * markup stays text, an image is never fetched, and a link is live only to the web or to mail.
  */
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode } from "react";
+import { lex } from "../../src/report/lexer.js";
 import { Scroller } from "../ui/parts.js";
 import { Code } from "./code.js";
 import { Marked } from "./marked.js";
@@ -24,17 +25,6 @@ const NAMED: Record<string, string> = {
   rarr: "→",
   copy: "©",
 };
-
-/** Emphasis takes time that grows with the square of a paragraph's marks, and a model in a loop can write thousands. */
-const MOST_MARKS = 600;
-
-class BoundedLexer extends Lexer {
-  override inlineTokens(text: string, tokens: Token[] = []): Token[] {
-    if ((text.match(/[*_~]/g)?.length ?? 0) <= MOST_MARKS) return super.inlineTokens(text, tokens);
-    tokens.push({ type: "text", raw: text, text });
-    return tokens;
-  }
-}
 
 function decoded(text: string): string {
   return text.replace(/&(?:#(\d{1,5}|x[\da-f]{1,5})|([a-z]{2,5}));/gi, (entity, code?: string, name = "") =>
@@ -126,7 +116,7 @@ function render(text: string, isStreaming: boolean): ReactNode {
   if (/^\s*\{\s*"/.test(text) && (isStreaming || text.trimEnd().endsWith("}")))
     return <Code text={indented(text)} language="json" />;
   try {
-    return all(new BoundedLexer().lex(text));
+    return all(lex(text));
   } catch {
     return plain;
   }
