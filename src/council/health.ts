@@ -102,5 +102,3 @@ function problemsOf(seats: readonly SeatHealth[]): string[] {
     return `${isShared ? "Every seat" : `The ${who.join(", the ")}`}: ${problem}`;
   });
 }
-
-export type { Health };

@@ -1,7 +1,7 @@
 import { type FormEvent, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import type { Health } from "../../src/council/health.js";
 import type { CouncilPlan } from "../../src/planner/schema.js";
 import { estimateOf } from "../../src/report/plan.js";
+import type { Health } from "../../src/schema/health.js";
 import { TIERS, type Tier, TOPOLOGIES } from "../../src/schema/names.js";
 import type { Attachment } from "../../src/schema/request.js";
 import type { Result } from "../../src/schema/result.js";

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from "react";
-import type { Health as Check } from "../../src/council/health.js";
 import { duration } from "../../src/report/words.js";
 import type { ChairmanReport } from "../../src/rules/chairman-report.js";
+import type { Health as Check } from "../../src/schema/health.js";
 import { TIERS, type Tier } from "../../src/schema/names.js";
 import { percent, span } from "../../src/stats/words.js";
 import { request } from "../lib/api.js";
