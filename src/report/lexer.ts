@@ -2,25 +2,23 @@ import { Marked, type Token } from "marked";
 
 /** Emphasis takes time that grows with the square of a paragraph's marks, and a model in a loop can write thousands. */
 const MOST_MARKS = 600;
-let counted = { paragraph: "", isOverMarked: false };
 
-function isOverMarked(paragraph: string): boolean {
-  if (counted.paragraph !== paragraph)
-    counted = { paragraph, isOverMarked: (paragraph.match(/[*_~]/g)?.length ?? 0) > MOST_MARKS };
-  return counted.isOverMarked;
-}
-
-const reader = new Marked({
-  tokenizer: {
-    // By the standard, `2*3*4` is "234" with one digit in italics. From a model it is arithmetic.
-    emStrong: (source, paragraph, before = "") =>
-      isOverMarked(paragraph) || (/[A-Za-z\d)]/.test(before) && /^\*+[A-Za-z\d(]/.test(source)) ? undefined : false,
-    del: (_source, paragraph) => (isOverMarked(paragraph) ? undefined : false),
-  },
-});
-
-/** A model's Markdown as tokens, for the terminal and the page alike. */
+/** A model's Markdown as tokens, for the terminal, the exports and the page alike. */
 export function lex(markdown: string): Token[] {
+  let counted = { paragraph: "", marks: 0 };
+  const isOverMarked = (paragraph: string): boolean => {
+    if (counted.paragraph !== paragraph) counted = { paragraph, marks: paragraph.match(/[*_~]/g)?.length ?? 0 };
+    return counted.marks > MOST_MARKS;
+  };
+  // Undefined makes no token, and false leaves it to the standard.
+  const reader = new Marked({
+    tokenizer: {
+      // By the standard, `2*3*4` is "234" with one digit in italics. From a model it is arithmetic.
+      emStrong: (source, paragraph, before = "") =>
+        isOverMarked(paragraph) || (/[A-Za-z\d)]/.test(before) && /^\*+[A-Za-z\d(]/.test(source)) ? undefined : false,
+      del: (_source, paragraph) => (isOverMarked(paragraph) ? undefined : false),
+    },
+  });
   try {
     return reader.lexer(markdown);
   } catch {
