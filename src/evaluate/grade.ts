@@ -1,7 +1,8 @@
 /** Free text is graded by a judge who sees no author's name, once in each order. */
-import { describeFailure } from "../rules/failure.js";
+import { whyUnread } from "../rules/failure.js";
 import { fenced } from "../rules/fence.js";
 import { isRecord, lastObjectWith } from "../rules/json.js";
+import { objectOf } from "../rules/replies.js";
 import type { Run } from "../runtime/run.js";
 import type { Shape } from "../schema/call.js";
 import type { Conclusion } from "../schema/result.js";
@@ -54,7 +55,7 @@ async function gradesOf(run: Run, key: string, { answers, reference }: Papers): 
   });
   const grades = outcome.ok ? readGrades(outcome.text, numbers.length) : null;
   if (!grades) {
-    const why = outcome.ok ? "its reply could not be read." : describeFailure(outcome.failure);
+    const why = whyUnread(outcome);
     await run.notice(key, `The judge ${seat.model} gave no grades: ${why}`);
   }
   return grades;
@@ -71,12 +72,6 @@ function readGrades(reply: string, count: number): number[] | null {
 }
 
 function shapeFor(numbers: readonly string[]): Shape {
-  const object = (properties: object): Record<string, unknown> => ({
-    type: "object",
-    properties,
-    required: Object.keys(properties),
-    additionalProperties: false,
-  });
-  const grades = object(Object.fromEntries(numbers.map((number) => [number, { enum: [1, 2, 3, 4, 5] }])));
-  return { schema: object({ grades }) };
+  const grades = objectOf(Object.fromEntries(numbers.map((number) => [number, { enum: [1, 2, 3, 4, 5] }])));
+  return { schema: objectOf({ grades }) };
 }

@@ -6,7 +6,7 @@ import type { Context } from "../council/context.js";
 import { planFor, requestOf } from "../council/draft.js";
 import { openBreakers } from "../council/drill.js";
 import type { RequestOptions } from "../council/options.js";
-import { describeFailure } from "../rules/failure.js";
+import { whyUnread } from "../rules/failure.js";
 import { fallbackCandidates } from "../rules/fallback.js";
 import { designFor, readTaskShape, type TaskShape } from "../rules/task-shape.js";
 import { CouncilError } from "../schema/errors.js";
@@ -61,7 +61,7 @@ export async function planCouncil(context: Context, task: string, options: PlanO
     const plan = await planFor(context, { ...request, topology: "auto" }, objects);
     const asked = await askOnce(context, inferenceCall(plan, task), { plan, objects, signal });
     const shape = asked.outcome.ok ? readTaskShape(asked.outcome.text) : null;
-    const why = asked.outcome.ok ? "its reply could not be read." : describeFailure(asked.outcome.failure);
+    const why = whyUnread(asked.outcome);
     if (!shape)
       notices.push(`Only the flags were used, since ${plan.planner.model} could not tell the task's shape: ${why}`);
     [inferred, usage] = [shape ?? {}, asked.usage];

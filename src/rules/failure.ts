@@ -1,9 +1,14 @@
-import type { Failure } from "../schema/call.js";
+import type { Failure, Outcome } from "../schema/call.js";
 
 /** What happened and what to do about it, as one or two sentences. */
 export function describeFailure({ message, remedy, http_status }: Failure): string {
   const said = `${http_status ? `HTTP ${http_status}: ` : ""}${message}`;
   return `${said}${/[.!?]$/.test(said) ? "" : "."} ${remedy}`.trim();
+}
+
+/** Why a call gave nothing that its stage could use. */
+export function whyUnread(outcome: Outcome): string {
+  return outcome.ok ? "its reply could not be read." : describeFailure(outcome.failure);
 }
 
 export function seconds(ms: number): string {

@@ -1,4 +1,4 @@
-const Z_95 = 1.959964;
+import { Z_95 } from "./estimate.js";
 
 /** The 95% Wilson interval for a proportion; unlike the normal one, it is sound for rare events. */
 export function wilsonInterval(hits: number, trials: number): [number, number] {

@@ -8,7 +8,9 @@ const TEXT = { type: "string" };
 const LINE = { type: "string", maxLength: 300 };
 const YES_NO = { type: "boolean" };
 const listOf = (items: object, maxItems: number): object => ({ type: "array", items, maxItems });
-const object = (properties: object): Record<string, unknown> => ({
+
+/** The JSON Schema of an object that has all these fields and no other. */
+export const objectOf = (properties: object): Record<string, unknown> => ({
   type: "object",
   properties,
   required: Object.keys(properties),
@@ -16,19 +18,19 @@ const object = (properties: object): Record<string, unknown> => ({
 });
 
 export const SHAPES = {
-  revision: { schema: object({ text: TEXT, short_answer: LINE, changed_because: LINE }) },
-  critique: { schema: object({ issues: listOf(LINE, 5) }) },
-  check: { schema: object({ pass: YES_NO, reasons: listOf(LINE, 3) }) },
+  revision: { schema: objectOf({ text: TEXT, short_answer: LINE, changed_because: LINE }) },
+  critique: { schema: objectOf({ issues: listOf(LINE, 5) }) },
+  check: { schema: objectOf({ pass: YES_NO, reasons: listOf(LINE, 3) }) },
   judgement: {
-    schema: object({
+    schema: objectOf({
       consensus: { enum: [0, 0.25, 0.5, 0.75, 1] },
-      positions: listOf(object({ summary: LINE, labels: listOf(LINE, 26) }), 4),
+      positions: listOf(objectOf({ summary: LINE, labels: listOf(LINE, 26) }), 4),
     }),
   },
-  finding: { schema: object({ finding: LINE, source: LINE, quote: LINE }) },
-  verdict: { schema: object({ verdict: { enum: ["approved", "rejected"] }, rationale: TEXT }) },
+  finding: { schema: objectOf({ finding: LINE, source: LINE, quote: LINE }) },
+  verdict: { schema: objectOf({ verdict: { enum: ["approved", "rejected"] }, rationale: TEXT }) },
   task: {
-    schema: object({
+    schema: objectOf({
       checkable: YES_NO,
       dependent_steps: YES_NO,
       contested: YES_NO,

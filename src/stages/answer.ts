@@ -109,6 +109,12 @@ export function answerOf(member: Member, { text, truncated }: { text: string; tr
   };
 }
 
+export function shortAnswersByLabel(answers: readonly Answer[]): Record<string, string> {
+  return Object.fromEntries(
+    answers.flatMap(({ label, short_answer }) => (short_answer ? [[label, short_answer]] : [])),
+  );
+}
+
 /** Members with an open breaker, unless the council would be left with fewer than two. */
 function skippedMembers(run: Run): Promise<string[]> {
   return run.decide("answers/skipped", async () => {

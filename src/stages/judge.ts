@@ -1,5 +1,5 @@
 import { groupByAnswer } from "../rules/equivalence.js";
-import { describeFailure } from "../rules/failure.js";
+import { whyUnread } from "../rules/failure.js";
 import { fenced } from "../rules/fence.js";
 import { inLabelOrder } from "../rules/labels.js";
 import { type Judgement, readJudgement, SHAPES } from "../rules/replies.js";
@@ -44,7 +44,7 @@ export async function agreementAmong(run: Run, key: string, answers: readonly An
       )
     : null;
   if (!judgement) {
-    const why = outcome.ok ? "its reply could not be read." : describeFailure(outcome.failure);
+    const why = whyUnread(outcome);
     await run.notice(key, `The judge ${seat.model} could not say whether the answers agree: ${why}`, "step_failed");
   }
   return judgement;

@@ -4,6 +4,7 @@ import { readVerdict, SHAPES } from "../rules/replies.js";
 import { readShortAnswer } from "../rules/short-answer.js";
 import type { Run } from "../runtime/run.js";
 import type { Conclusion } from "../schema/result.js";
+import { shortAnswersByLabel } from "./answer.js";
 import { chair, type Synthesis } from "./chair.js";
 import { deadlockReport } from "./deadlock-report.js";
 import { bestAnswer, tooFewToDeliberate } from "./last-rung.js";
@@ -25,11 +26,8 @@ export async function synthesize(run: Run, deliberation: Deliberation): Promise<
     };
   }
 
-  const shortAnswers = Object.fromEntries(
-    answers.flatMap(({ label, short_answer }) => (short_answer ? [[label, short_answer]] : [])),
-  );
   const dissent = dissentIn(
-    [...disputes, { topic: "the answer itself", positions: shortAnswers, resolution: null }],
+    [...disputes, { topic: "the answer itself", positions: shortAnswersByLabel(answers), resolution: null }],
     standings,
   );
   const synthesis = await askChairman(run, deliberation);

@@ -1,4 +1,4 @@
-import { describeFailure } from "../rules/failure.js";
+import { whyUnread } from "../rules/failure.js";
 import { designFor, readTaskShape } from "../rules/task-shape.js";
 import type { Run, Topology } from "../runtime/run.js";
 import type { TopologyName } from "../schema/names.js";
@@ -11,7 +11,7 @@ export async function auto(run: Run, topologies: Readonly<Record<TopologyName, T
   const outcome = await run.call(inferenceCall(plan, run.brief.question));
   const shape = outcome.ok ? readTaskShape(outcome.text) : null;
   if (!shape) {
-    const why = outcome.ok ? "its reply could not be read." : describeFailure(outcome.failure);
+    const why = whyUnread(outcome);
     await run.notice(
       "plan",
       `The default topology was used, since ${plan.planner.model} could not tell the task's shape: ${why}`,

@@ -2,6 +2,7 @@ import { countVotes, leadingBlocs } from "../rules/vote.js";
 import type { Run } from "../runtime/run.js";
 import type { Conclusion } from "../schema/result.js";
 import { agreeEarly, testAgreement } from "../stages/agreement.js";
+import { shortAnswersByLabel } from "../stages/answer.js";
 import { bestAnswer, giveAnswerOf, tooFewToDeliberate } from "../stages/last-rung.js";
 import { bestReviewed, poll, SHORT_FORMAT } from "../stages/poll.js";
 import { deadlock } from "../stages/resolve.js";
@@ -26,9 +27,7 @@ export async function vote(run: Run): Promise<Conclusion> {
   if (votes.length === 1 || agreeEarly(answers)) await testAgreement(run, spokesman, SHORT_FORMAT);
 
   if (rivals.length > 0 || run.brief.ruling) {
-    const positions = Object.fromEntries(
-      answers.flatMap(({ label, short_answer }) => (short_answer ? [[label, short_answer]] : [])),
-    );
+    const positions = shortAnswersByLabel(answers);
     return synthesize(run, { answers, standings, disputes: rivals.length > 0 ? await deadlock(run, positions) : [] });
   }
   const why = tied.length > 1 ? "The vote was tied, and the review broke the tie." : null;

@@ -1,4 +1,5 @@
 import { type Block, fenced } from "../rules/fence.js";
+import { objectOf } from "../rules/replies.js";
 import { estimateTokens } from "../rules/tokens.js";
 import type { Run } from "../runtime/run.js";
 import type { Message, Shape } from "../schema/call.js";
@@ -102,12 +103,6 @@ function blocksOn({ answers, readers, raised, verdicts }: Reading, part: string,
   ];
 }
 
-const objectOf = (properties: Record<string, unknown>): Record<string, unknown> => ({
-  type: "object",
-  properties,
-  required: Object.keys(properties),
-  additionalProperties: false,
-});
 const listOf = (items: unknown): unknown => ({ type: "array", items });
 const prose = { type: "string", maxLength: 400 };
 const finding = { severity: { enum: SEVERITIES }, description: prose, location: prose };
