@@ -4,6 +4,9 @@ import { TIERS } from "../schema/names.js";
 
 export const EXIT = { ok: 0, noAnswer: 1, usage: 2, degraded: 3, interrupted: 130 } as const;
 
+/** `gate` keeps 2 for "unclear", which some pipelines let through, so a refusal or a crash exits 3. */
+export const NO_REVIEW = 3;
+
 export interface CommonFlags {
   config?: string;
   json?: boolean;

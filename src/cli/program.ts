@@ -1,6 +1,6 @@
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { CouncilError } from "../schema/errors.js";
+import { VERSION } from "../service/version.js";
 import { addAskCommands } from "./commands/ask.js";
 import { addEvaluateCommands } from "./commands/evaluate.js";
 import { addGateCommand } from "./commands/gate.js";
@@ -8,17 +8,13 @@ import { addHistoryCommands } from "./commands/history.js";
 import { addServeCommands } from "./commands/serve.js";
 import { addSetupCommands } from "./commands/setup.js";
 import { addWorkerCommand } from "./commands/worker.js";
-import { EXIT } from "./define.js";
+import { EXIT, NO_REVIEW } from "./define.js";
 import { printable } from "./terminal/printable.js";
 
-/** `gate` keeps 2 for "unclear", which some pipelines let through, so its refusals exit 3. */
-const GATE_NOT_STARTED = 3;
-
 export function buildProgram(): Command {
-  const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
   const program = new Command("llm-council")
     .description("Several language models answer, rank each other blind, and a chairman writes one answer.")
-    .version(version)
+    .version(VERSION)
     .exitOverride();
   addAskCommands(program);
   addGateCommand(program);
@@ -31,7 +27,7 @@ export function buildProgram(): Command {
 }
 
 export async function runProgram(args: readonly string[]): Promise<typeof process.exitCode> {
-  const refused = args[0] === "gate" ? GATE_NOT_STARTED : EXIT.usage;
+  const refused = args[0] === "gate" ? NO_REVIEW : EXIT.usage;
   try {
     // MCP clients start the bare command.
     const bare = process.stdin.isTTY ? ["--help"] : ["mcp"];

@@ -11,15 +11,13 @@ import {
 } from "../../verify/index.js";
 import { gateResultAsText, type Ink, previewAsText } from "../../verify/terminal.js";
 import type { GateFlags, GateFormat } from "../commands/gate.js";
-import { EXIT } from "../define.js";
+import { EXIT, NO_REVIEW } from "../define.js";
 import { readPiped, seatOptionsOf } from "../input.js";
 import { withCouncil } from "../session.js";
 import { note, print, printJson, warn, writeOutput } from "../terminal/print.js";
 import { printable } from "../terminal/printable.js";
 import { showProgress } from "../terminal/progress.js";
 import { painterFor } from "../terminal/style.js";
-
-const NO_REVIEW = 3;
 
 export async function gate(diffFile: string | undefined, flags: GateFlags): Promise<void> {
   // Node exits 1 on a crash, which a pipeline would read as a verdict on the change.

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { choice, command, numberThat, repeated, type SeatFlags, withSeatFlags } from "../define.js";
+import { amount, choice, command, numberThat, repeated, type SeatFlags, withSeatFlags } from "../define.js";
 
 const FORMATS = ["text", "json", "markdown", "sarif"] as const;
 export type GateFormat = (typeof FORMATS)[number];
@@ -34,11 +34,7 @@ export function addGateCommand(program: Command): void {
       "the least confidence for a legacy pass (default: 0.7)",
       numberThat((value) => value >= 0 && value <= 1, "a number from 0 to 1"),
     )
-    .option(
-      "--max-usd <dollars>",
-      "never spend more than this",
-      numberThat((value) => value > 0, "an amount above 0, such as 0.50"),
-    )
+    .option("--max-usd <dollars>", "never spend more than this", amount)
     .option("--seed <number>", "fix the shuffle of the seats", numberThat(Number.isSafeInteger, "a whole number"))
     .option("--dry-run", "show what would be sent and its cost, and call no model")
     .addOption(choice("--output-format <format>", "what to print", FORMATS).conflicts("json"))
