@@ -1,4 +1,4 @@
-/** File and environment, merged and checked. Nothing outside `config/` reads the environment. */
+/** File and environment, merged and checked. No setting is read from the environment outside `config/`. */
 import { dirname, join, resolve } from "node:path";
 import { type Endpoint, isLoopback } from "../providers/endpoint.js";
 import type { Proxies } from "../providers/transport.js";

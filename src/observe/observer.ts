@@ -17,8 +17,9 @@ interface RunObserver {
 export type Observer = (run: ObservedRun) => RunObserver;
 
 /**
- * Gives each observer the events from the time `since` on, or those after `afterSeq`. What a resume replays, and the calls that a
- * redone synthesis reuses, were observed when they happened. An observer that throws cannot affect the run.
+ * Gives each observer the events from the time `since` on, or those after `afterSeq`. What a resume
+ * replays, and the calls that a redone synthesis reuses, were observed when they happened.
+ * An observer that throws cannot affect the run.
  */
 export async function observe(
   handle: RunHandle<unknown>,

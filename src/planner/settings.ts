@@ -2,7 +2,7 @@ import { seatAsSetting } from "../config/as-settings.js";
 import type { Settings } from "../config/settings.js";
 import type { Plan } from "../schema/plan.js";
 
-/** The user's settings with the plan's choices in them. Each key, header and variable is a `${VAR}`, never its value. */
+/** The user's settings with the plan's choices in them. A key, and a header or variable named like one, becomes a `${VAR}`. */
 export function settingsFor(plan: Plan, { data, endpoints }: Settings): Record<string, unknown> {
   const { server: _server, store: _store, ...kept } = structuredClone(data);
   const variable = (...words: string[]): string => `\${${words.join("_").replace(/\W/g, "_").toUpperCase()}}`;
