@@ -51,8 +51,29 @@ export async function survey({ context }: Pick<Council, "context">, options: Req
     reasoning_effort,
     max_tokens,
   }));
-  const steps = plan.steps.map((step) => [step.role, step.instructions, step.seats.map(({ name }) => name)]);
-  const rules = [topology, review, verdict, stakes, on_partial, calibration, prompts, steps, options.seed];
+  const steps = plan.steps.map((step) => [
+    step.role,
+    step.instructions,
+    step.seats.map(({ name }) => name),
+    step.gate?.schema,
+    step.gate?.function,
+    step.gate?.model?.model,
+  ]);
+  // A lone member's answer owes nothing to these, and must not be bought again when they change.
+  const { debate, judge, blind_chairman, max_reviewers, exclude_self_votes } = plan;
+  const deliberation = members.length > 1 && [debate, judge.model, blind_chairman, max_reviewers, exclude_self_votes];
+  const rules = [
+    deliberation,
+    topology,
+    review,
+    verdict,
+    stakes,
+    on_partial,
+    calibration,
+    prompts,
+    steps,
+    options.seed,
+  ];
   return {
     plan,
     identity: digest([voices, rules, brief]),

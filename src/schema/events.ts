@@ -59,7 +59,7 @@ export type PassingBody =
   | ({ type: "model.loading"; model: string } & LoadProgress);
 
 export interface LoadProgress {
-  step: "downloading" | "repacking" | "loading";
+  step: "downloading" | "repacking";
   done_bytes: number;
   total_bytes: number;
 }

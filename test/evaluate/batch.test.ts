@@ -151,3 +151,13 @@ test("CSV results stay text in a spreadsheet, and are resumed from even with not
     { id: "2", status: "complete", known_cost_usd: "" },
   ]);
 });
+
+test.each([{ council: { max_reviewers: 2 } }, { council: { blind_chairman: true } }, { debate: { max_rounds: 2 } }])(
+  "results made before the settings became %j are not passed off as theirs",
+  async (settings) => {
+    const { run, configure, council, file, out } = await batchWorld(1);
+    await run();
+    configure(settings);
+    await expect(batch(council(), file, { out })).rejects.toThrow("other options");
+  },
+);
