@@ -24,6 +24,27 @@ async function warmed(command, work, council = {}) {
   return work(server).finally(server.stop);
 }
 
+/** Asks for `/health` four times a second while the work goes on. */
+function probed(label, work) {
+  return warmed(OURS, async (server) => {
+    const probes = { slowest: 0, failed: 0, going: true };
+    const probing = (async () => {
+      for (; probes.going; await sleep(250)) {
+        const began = performance.now();
+        await server.health().catch(() => probes.failed++);
+        probes.slowest = Math.max(probes.slowest, performance.now() - began);
+      }
+    })();
+    const lost = (await work(server)).filter(({ synthesised }) => !synthesised).length;
+    probes.going = false;
+    await probing;
+    return [
+      { measure: label, ours: `${lost} lost, peak ${Math.round(server.peakMb())} MB` },
+      { measure: "/health meanwhile", ours: `${probes.failed} failed, slowest ${Math.round(probes.slowest)} ms` },
+    ];
+  });
+}
+
 export const MEASURES = {
   overhead: () =>
     warmed(OURS, async (server) => {
@@ -34,10 +55,11 @@ export const MEASURES = {
         ratio: `+${percent(ms / 3000 - 1)}`,
       });
       const alone = times(await inParallel(9, 1, () => server.ask({ ms: 1000 })));
-      const together = times(await inParallel(300, 50, () => server.ask({ ms: 1000 })));
+      const together = async () => quantile(times(await inParallel(300, 50, () => server.ask({ ms: 1000 }))), 0.95);
       return [
         row("Wall time, median", quantile(alone, 0.5)),
-        row("Wall time, 95th percentile, 50 at once", quantile(together, 0.95)),
+        row("95th percentile, 50 at once, a server's first 300", await together()),
+        row("The same, its next 300", await together()),
       ];
     }),
 
@@ -122,35 +144,21 @@ export const MEASURES = {
       },
     ),
 
-  soak: () =>
-    warmed(OURS, async (server) => {
-      const probes = { slowest: 0, failed: 0, going: true };
-      const probing = (async () => {
-        for (; probes.going; await sleep(250)) {
-          const began = performance.now();
-          await server.health().catch(() => probes.failed++);
-          probes.slowest = Math.max(probes.slowest, performance.now() - began);
-        }
-      })();
-      // Slow enough that the first run is still in flight when the last begins.
+  // Slow enough that the first run is still in flight when the last begins.
+  burst: () => probed("2,000 in flight", (server) => inParallel(2000, 2000, () => server.ask({ ms: 20_000 }))),
+
+  async soak() {
+    const resident = [];
+    const rows = await probed("2,000 in flight, then 50,000", async (server) => {
       const runs = await inParallel(2000, 2000, () => server.ask({ ms: 20_000 }));
-      const peak = server.peakMb();
-      const resident = [];
       for (let tenth = 0; tenth < 10; tenth++) {
         runs.push(...(await inParallel(5000, 8, () => server.ask())));
         resident.push(Math.round(server.residentMb()));
       }
-      probes.going = false;
-      await probing;
-      return [
-        {
-          measure: "2,000 in flight, then 50,000: runs lost",
-          ours: `${runs.filter(({ synthesised }) => !synthesised).length}`,
-        },
-        { measure: "/health meanwhile", ours: `${probes.failed} failed, slowest ${Math.round(probes.slowest)} ms` },
-        { measure: "Memory: peak, then after each 5,000", ours: `${Math.round(peak)}; ${resident.join(", ")} MB` },
-      ];
-    }),
+      return runs;
+    });
+    return [...rows, { measure: "Memory after each 5,000", ours: `${resident.join(", ")} MB` }];
+  },
 
   async growth() {
     const turns = (count) =>

@@ -66,7 +66,9 @@ export async function serve(command, council = {}) {
   child.stdout.resume();
 
   const url = `http://127.0.0.1:${port}`;
-  const health = () => getJson(`${url}/health`);
+  // On a connection of its own, as a monitor would ask.
+  const monitor = new Agent();
+  const health = () => getJson(`${url}/health`, { dispatcher: monitor });
   while (!(await health().catch(() => null))) {
     if (child.exitCode !== null) throw new Error(`${command.at(-1)} did not start`);
     await sleep(100);

@@ -10,6 +10,8 @@ import { hostnameOf } from "./guards.js";
 const FAREWELL_MS = 500;
 /** Node's default of 511 drops connections when a thousand callers arrive together. */
 const BACKLOG = 4096;
+/** Longer than a load balancer's usual 60 s. At Node's 5 s, a busy server closes connections that a request is already on. */
+const KEEP_ALIVE_MS = 65_000;
 
 export interface Listening {
   url: string;
@@ -29,7 +31,10 @@ export async function listen(
   port: number,
 ): Promise<Listening> {
   // Left to itself, the listener replaces the global Request and Response, which the model calls use too.
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  const server = createServer(
+    { keepAliveTimeout: KEEP_ALIVE_MS },
+    getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+  );
   try {
     await once(server.listen({ host: host.replace(/^\[|\]$/g, ""), port, backlog: BACKLOG }), "listening");
   } catch (cause) {
