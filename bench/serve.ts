@@ -14,6 +14,8 @@ import { sleep, startProvider } from "../test/support/provider.js";
 const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const WEIGH = `process.on("message", () => { gc(); gc(); process.send(process.memoryUsage()) }).on("disconnect", process.exit)`;
 const MB = 1024 * 1024;
+/** In place of a flood: 3.6 MB in this many deltas, a second apart, which is enough to fill the socket. */
+const PACED = 4;
 
 const provider = await startProvider();
 const home = mkdtempSync(join(tmpdir(), "council-bench-"));
@@ -99,7 +101,8 @@ async function stalled(deltas: number, readers: number): Promise<{ seconds: numb
   await server.untilComplete(1);
 
   const { opened, open } = gate();
-  provider.script = () => opened.then(() => ({ body }));
+  provider.script = () =>
+    opened.then(() => (deltas === PACED ? { text: "abc ".repeat(900_000), pace: 1000 } : { body }));
   const before = await server.held();
   const id = await server.submit({ models: ["acme/owl"] });
   const sockets = Array.from({ length: readers }, (): Socket => connect(Number(new URL(server.url).port), "127.0.0.1"));
@@ -116,7 +119,7 @@ async function stalled(deltas: number, readers: number): Promise<{ seconds: numb
 
 async function stalledReaders(): Promise<void> {
   const rows = [];
-  for (const deltas of [30_000, 300_000]) {
+  for (const deltas of [PACED, 30_000, 300_000]) {
     const median = async (readers: number): ReturnType<typeof stalled> => {
       const tries = [await stalled(deltas, readers), await stalled(deltas, readers), await stalled(deltas, readers)];
       return tries.sort((a, b) => a.seconds - b.seconds)[1];
