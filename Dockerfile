@@ -11,6 +11,7 @@ WORKDIR /app
 COPY --from=build /app/package.json /app/LICENSE ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
+COPY --from=build /app/skills skills
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/llm-council && install -d -o node -g node -m 700 /data
 
 # Runs are kept here unless LLM_COUNCIL_DATABASE_URL is set.

@@ -27,6 +27,7 @@ export type { Calibration, Evidence, ImageAttachment } from "./core/schema/reque
 export { type Conclusion, type Result, type RunSummary, resultSchema } from "./core/schema/result.js";
 export type { Stats, StatsOptions } from "./core/schema/stats.js";
 export type { ToolCall, ToolDefinition } from "./core/schema/tools.js";
+export type { TypedResult } from "./council/answer-schema.js";
 export { type Council, createCouncil } from "./council/council.js";
 export type { Drill, DrillCase } from "./council/drill.js";
 export type { HealthOptions } from "./council/health.js";
@@ -59,6 +60,8 @@ export type { Clock } from "./runtime/clock.js";
 export type { RunHandle } from "./runtime/handle.js";
 export type { PlannedCalls, TopologyCallPlanner } from "./runtime/outline.js";
 export type { Check, Run, Topology } from "./runtime/run.js";
+export { type CouncilModelOptions, councilModel } from "./server/chat/ai-sdk-model.js";
+export { NoAnswerError } from "./server/chat/reply.js";
 export { type Answer, collectAnswers } from "./stages/answer.js";
 export { resolveDisputes as resolve } from "./stages/disputes.js";
 export { review } from "./stages/review.js";

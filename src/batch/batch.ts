@@ -69,9 +69,10 @@ export async function batch(council: Council, file: string, options: BatchOption
 
   const hasCheck = profile.plan.check !== undefined;
   const results = new ResultsFile(out, { hasCheck });
-  if (workers && hasCheck) onNotice?.("The rows run here and not on the workers, since they have a check.");
+  const localOnly = hasCheck ? "a check" : profile.plan.has_own_validator && "a schema object";
+  if (workers && localOnly) onNotice?.(`The rows run here and not on the workers, since they have ${localOnly}.`);
   const executor =
-    workers && !hasCheck
+    workers && !localOnly
       ? await (await import("./worker-executor.js")).createWorkerExecutor(council, onNotice)
       : createLocalExecutor(council, onNotice);
   try {

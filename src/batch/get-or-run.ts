@@ -139,12 +139,12 @@ export async function getOrRun(
   return null;
 }
 
-/** The resumed run needs its model objects again, the chairman's among them, and its check. */
-function toResumeJob(run: string, { models, chairman, check, signal }: AskOptions): Job {
+/** The resumed run needs its model objects again, the chairman's among them, its check and its schema. */
+function toResumeJob(run: string, { models, chairman, check, schema, signal }: AskOptions): Job {
   return {
     kind: "resume",
     run,
-    options: { signal, check, models: models && chairman ? [...models, chairman] : models },
+    options: { signal, check, schema, models: models && chairman ? [...models, chairman] : models },
   };
 }
 

@@ -20,6 +20,8 @@ export interface SeatFlags extends CommonFlags {
 }
 
 export interface RequestFlags extends SeatFlags {
+  system?: string;
+  schema?: string;
   file?: string[];
   evidence?: string[];
   repo?: string;
@@ -86,6 +88,7 @@ export function withSeatFlags(cmd: Command): Command {
 
 export function withRequestFlags(cmd: Command): Command {
   return withSeatFlags(cmd)
+    .option("--system <text>", "standing instructions for the members and the chairman")
     .option("-f, --file <file>", "attach a file, folder, glob or address (repeatable)", collectRepeatedFlag)
     .option("--evidence <file>", "a source that may settle factual disputes (repeatable)", collectRepeatedFlag)
     .option("--repo <folder>", "let members list, search and read this folder")
@@ -118,6 +121,10 @@ export function withRequestFlags(cmd: Command): Command {
       numberParser(Number.isSafeInteger, "a whole number"),
     )
     .option("--no-save", "write nothing to disk");
+}
+
+export function schemaOption(): Option {
+  return new Option("--schema <file>", "answer in JSON that fits this JSON Schema, given as a file or inline");
 }
 
 export function withOutputFlags(cmd: Command): Command {

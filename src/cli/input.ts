@@ -1,9 +1,12 @@
 /** Turns flags, files and standard input into a run's options. */
+
 import { fstatSync } from "node:fs";
 import type { RowFileOptions } from "../batch/input/columns.js";
 import { splitList } from "../config/values.js";
+import { isRecord } from "../core/rules/json.js";
+import type { JsonSchema } from "../core/schema/caller.js";
 import { LIMITS } from "../core/schema/constants.js";
-import { CouncilError } from "../core/schema/errors.js";
+import { CouncilError, getErrorMessage } from "../core/schema/errors.js";
 import type { Calibration } from "../core/schema/request.js";
 import type { RequestOptions } from "../council/options.js";
 import { decodeText, inputTooLargeError, readTextFile, type TextDecoding } from "../tools/text-file.js";
@@ -20,7 +23,7 @@ export function seatOptionsFromFlags({
 }
 
 export function requestOptionsFromFlags(flags: RequestFlags): RequestOptions {
-  const { topology, verdict, stakes, seed, review } = flags;
+  const { topology, verdict, stakes, seed, review, system } = flags;
   return {
     ...seatOptionsFromFlags(flags),
     topology: topology?.toLowerCase(),
@@ -28,6 +31,8 @@ export function requestOptionsFromFlags(flags: RequestFlags): RequestOptions {
     stakes,
     seed,
     review,
+    system,
+    schema: flags.schema === undefined ? undefined : readSchema(flags.schema),
     max_usd: flags.maxUsd,
     ...toolOptionsFromFlags(flags),
     check: flags.check,
@@ -65,6 +70,22 @@ function readCalibration(path: string): Calibration {
       { cause },
     );
   }
+}
+
+function readSchema(given: string): JsonSchema {
+  const isInline = given.trimStart().startsWith("{");
+  const text = isInline ? given : readTextFile(given);
+  const refuse = (problem: string): never => {
+    const remedy = 'Give a JSON Schema, such as {"type": "object", "properties": {…}}.';
+    throw new CouncilError("invalid_request", `${isInline ? "--schema" : given} ${problem}. ${remedy}`);
+  };
+  let schema: unknown;
+  try {
+    schema = JSON.parse(text);
+  } catch (error) {
+    refuse(`is not JSON (${getErrorMessage(error)})`);
+  }
+  return isRecord(schema) ? schema : refuse("is not a JSON object");
 }
 
 const STDIN_WAIT_MS = 1000;

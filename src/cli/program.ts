@@ -19,6 +19,7 @@ import { addResumeCommand } from "./commands/resume.js";
 import { addRunsCommand } from "./commands/runs.js";
 import { addServeCommand } from "./commands/serve.js";
 import { addShowCommand } from "./commands/show.js";
+import { addSkillsCommand } from "./commands/skills.js";
 import { addStatsCommand } from "./commands/stats.js";
 import { addTrustCommand } from "./commands/trust.js";
 import { addWorkerCommand } from "./commands/worker.js";
@@ -47,6 +48,7 @@ const COMMANDS = [
   addChairmanReportCommand,
   addServeCommand,
   addMcpCommand,
+  addSkillsCommand,
   addWorkerCommand,
 ];
 

@@ -6,16 +6,26 @@ import type { Brief } from "../core/schema/plan.js";
 import type { ImageAttachment, RunRequest } from "../core/schema/request.js";
 import { inputTooLargeError } from "../tools/text-file.js";
 
-export function listBriefTexts({ question, system = "", attachments, evidence }: Brief): string[] {
-  return [question, system, ...[...attachments, ...evidence].map(({ content }) => content)];
+export function listBriefTexts({
+  question,
+  system = "",
+  attachments,
+  evidence,
+  schema,
+  caller_tools,
+}: Brief): string[] {
+  const formats = [schema, caller_tools].flatMap((format) => (format ? JSON.stringify(format) : []));
+  return [question, system, ...[...attachments, ...evidence].map(({ content }) => content), ...formats];
 }
 
+export type CallerFormat = Pick<Brief, "schema" | "caller_tools" | "plain">;
+
 /** Refuses an empty question, and input past the limit. */
-export function createBrief(question: string, request: RunRequest): Brief {
+export function createBrief(question: string, request: RunRequest, format: CallerFormat = {}): Brief {
   if (typeof question !== "string" || !question.trim())
     throw new CouncilError("invalid_request", "The question is empty. Give the council something to answer.");
   const { attachments = [], evidence = [], history = [], images = [], system } = request;
-  const brief = { question, attachments, evidence, history, system };
+  const brief = { question, attachments, evidence, history, system, ...format };
   const texts = [...listBriefTexts(brief), ...history.map(({ content }) => content)];
   if (texts.reduce((bytes, text) => bytes + Buffer.byteLength(text), 0) > LIMITS.input_bytes)
     throw inputTooLargeError("The input");
@@ -31,7 +41,7 @@ export function createBrief(question: string, request: RunRequest): Brief {
 }
 
 /** Providers refuse an image whose bytes are not of its declared type, so it is refused here, before any is paid. */
-function checkImage(image: ImageAttachment): void {
+export function checkImage(image: ImageAttachment): void {
   const { name, media_type, data } = image;
   if (countImageBytes(image) > LIMITS.image_bytes)
     throw new CouncilError("too_large", `${name} is over the limit of 20 MB for an image. Scale it down.`);

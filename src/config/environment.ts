@@ -1,6 +1,7 @@
 import { parse } from "dotenv";
 import { findClosestName } from "../core/rules/suggest-name.js";
 import { TIERS } from "../core/schema/constants.js";
+import { translatePythonVariable } from "./python-settings.js";
 import { mergeSettings, type SettingsLayer, validateSettings } from "./validate.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -82,14 +83,18 @@ export class Environment {
    */
   toSettingsLayer(expanded: readonly string[] = []): SettingsLayer {
     const known = [...ENV_PATH_VARIABLES.map((name) => ENV_PREFIX + name), ...expanded];
-    const layer: SettingsLayer = { data: {}, warnings: [...this.#warnings] };
+    const layer: Required<SettingsLayer> = { data: {}, warnings: [...this.#warnings], unmatched: [] };
+    const set = (path: string, value: unknown, origin: string): void => {
+      const raw = path.split(".").reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
+      layer.data = mergeSettings(layer.data, validateSettings(raw, () => origin).data);
+    };
     for (const [name, { value, origin }] of this.#variables) {
-      if (!name.startsWith(ENV_PREFIX)) continue;
-      const path = ENV_SETTINGS[name.slice(ENV_PREFIX.length).toUpperCase()];
-      if (path) {
-        const raw = path.split(".").reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
-        layer.data = mergeSettings(layer.data, validateSettings(raw, () => origin).data);
-      } else if (!known.includes(name)) {
+      const path = name.startsWith(ENV_PREFIX) ? ENV_SETTINGS[name.slice(ENV_PREFIX.length).toUpperCase()] : undefined;
+      const python = known.includes(name) ? undefined : translatePythonVariable(name, value);
+      if (path) set(path, value, origin);
+      else if (python && "path" in python) set(python.path, python.value, origin);
+      else if (python) layer.unmatched.push(python);
+      else if (python === undefined && name.startsWith(ENV_PREFIX) && !known.includes(name)) {
         const closest = findClosestName(name.slice(ENV_PREFIX.length), [
           ...Object.keys(ENV_SETTINGS),
           ...ENV_PATH_VARIABLES,

@@ -2,6 +2,7 @@ import { isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, vis
 import { isRecord } from "../core/rules/json.js";
 import { CouncilError, getErrorMessage } from "../core/schema/errors.js";
 import type { Environment } from "./environment.js";
+import { translatePythonSettings } from "./python-settings.js";
 import { SECTION_NAMES } from "./schema.js";
 import {
   type LocateSetting,
@@ -74,8 +75,9 @@ export function parseSettingsFile(name: string, content: string, environment: En
 
 /** Settings in the file's shape, from a file or from the library's caller. */
 export function readSettings(raw: unknown, environment: Environment, locate: LocateSetting): SettingsFileLayer {
+  const { translated, unmatched } = translatePythonSettings(liftSectionsOutOfCouncilKey(raw));
   // Unknown keys are removed first, so that a variable inside one is neither required nor checked for trust.
-  const { known, warnings } = removeUnknownKeys(liftSectionsOutOfCouncilKey(raw), locate);
+  const { known, warnings } = removeUnknownKeys(translated, locate);
   const expansions: VariableExpansion[] = [];
   const expand = (value: string, path: string[]): string =>
     value.replace(VARIABLE_REFERENCE_PATTERN, (reference, variable: string, defaultValue?: string) => {
@@ -88,7 +90,7 @@ export function readSettings(raw: unknown, environment: Environment, locate: Loc
         `${locate(path)}: ${variable} is not set. Set it, or give a default as \${${variable}:-value}.`,
       );
     });
-  return { ...validateSettings(mapStrings(known, expand), locate, warnings), expansions, locate };
+  return { ...validateSettings(mapStrings(known, expand), locate, warnings), expansions, locate, unmatched };
 }
 
 /** All the sections may be nested inside one top-level `council:` key. */

@@ -11,7 +11,15 @@ import { normalizeSettingKey } from "./values.js";
 import { API_KEY_VARIABLES, isVendorUrl, VENDORS } from "./vendors.js";
 
 /** Built-in gateways, which need no declaration in the settings. */
-const BUILT_IN_GATEWAYS: readonly GatewayType[] = ["openrouter", "openai", "anthropic", "google", "ollama", "local"];
+const BUILT_IN_GATEWAYS: readonly GatewayType[] = [
+  "openrouter",
+  "openai",
+  "anthropic",
+  "google",
+  "requesty",
+  "ollama",
+  "local",
+];
 
 const DEFAULT_GATEWAY_LIMITS: Partial<Record<GatewayType, { concurrency: number; context_tokens?: number }>> = {
   ollama: { concurrency: 1, context_tokens: 32_768 },
@@ -42,7 +50,8 @@ export function resolveGateways(data: SettingsData, context: SettingsContext): M
 
 function resolveGateway(name: string, settings: GatewaySettings, context: SettingsContext): Gateway {
   const { env, folders } = context;
-  const builtIn = BUILT_IN_GATEWAYS.find((type) => type === name);
+  // A file that declares its own gateway to Requesty may give the key in a header, and then needs no variable.
+  const builtIn = BUILT_IN_GATEWAYS.find((type) => type === name && !(type === "requesty" && settings.headers));
   const type = settings.type ?? (settings.command ? "command" : (builtIn ?? "openai_compatible"));
   const refuse = (problem: string, ...key: string[]): never => {
     const message = `${context.locate(["gateways", "providers", name, ...key])}: ${problem}`;
@@ -58,7 +67,7 @@ function resolveGateway(name: string, settings: GatewaySettings, context: Settin
     const field = findReservedField(changes);
     if (field) refuse(`${field} cannot be changed, since costs and results depend on it. Remove it from ${key}.`, key);
   }
-  const common = { name, type, headers: settings.headers ?? {}, extra_body, drop_fields };
+  const common = { name, type, headers: settings.headers ?? {}, timeout_ms: settings.timeout, extra_body, drop_fields };
   const limits = {
     concurrency: settings.concurrency ?? DEFAULT_GATEWAY_LIMITS[type]?.concurrency ?? Infinity,
     context_tokens: settings.context_tokens ?? DEFAULT_GATEWAY_LIMITS[type]?.context_tokens ?? 128_000,

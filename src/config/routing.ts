@@ -2,6 +2,7 @@ import type { LanguageModel } from "../providers/ai-sdk.js";
 import type { Gateway } from "../providers/gateway.js";
 import { SDK_GATEWAY_PREFIX } from "../providers/price-list.js";
 import type { Settings } from "./settings.js";
+import { DIRECT_ROUTING } from "./vendors.js";
 
 export interface ModelRoute {
   endpoint: string;
@@ -32,7 +33,7 @@ export function routeModel(id: string, { data, gateways }: Settings, objects?: S
   const [prefix, rest] = [head.toLowerCase(), tail.join("/")];
   const routeTo = (name: string, remote: string): ModelRoute => ({
     endpoint: name,
-    remote_id: toVendorModelId(remote, gateways.get(name)),
+    remote_id: findMappedName(data, name, [id, remote]) ?? toVendorModelId(remote, gateways.get(name)),
   });
 
   // A vendor prefix names a gateway only if that gateway is declared. Otherwise it is part of an OpenRouter id.
@@ -43,12 +44,21 @@ export function routeModel(id: string, { data, gateways }: Settings, objects?: S
   }
   if (!rest && gateways.get(prefix)?.type === "command") return routeTo(prefix, id);
   const defaultGateway = data.gateways?.default?.toLowerCase();
-  if (defaultGateway) return routeTo(defaultGateway, defaultGateway === prefix && rest ? rest : id);
+  const isDirectOnly = defaultGateway === DIRECT_ROUTING && !gateways.has(DIRECT_ROUTING);
+  if (defaultGateway && !isDirectOnly) return routeTo(defaultGateway, defaultGateway === prefix && rest ? rest : id);
   const vendor = rest ? prefix : VENDOR_BY_MODEL_PREFIX.find(([pattern]) => pattern.test(prefix))?.[1];
+  if (isDirectOnly && vendor && VENDOR_BY_MODEL_PREFIX.some(([, name]) => name === vendor))
+    return routeTo(vendor, rest || id);
   if (vendor === "openai" && NOT_IN_OPENAI_CHAT_API.test(rest || id) && gateways.get("openrouter")?.api_key)
     return routeTo("openrouter", `openai/${rest || id}`);
   const isDirect = vendor && gateways.get(vendor)?.api_key && !OPENROUTER_VARIANT.test(id);
   return isDirect ? routeTo(vendor, rest || id) : routeTo("openrouter", id);
+}
+
+function findMappedName({ gateways }: Settings["data"], gateway: string, ids: readonly string[]): string | undefined {
+  const [, names = {}] =
+    Object.entries(gateways?.model_name_map ?? {}).find(([name]) => name.trim().toLowerCase() === gateway) ?? [];
+  return ids.map((id) => (Object.hasOwn(names, id) ? names[id] : undefined)).find(Boolean);
 }
 
 /** OpenRouter writes `claude-haiku-4.5` where Anthropic writes `claude-haiku-4-5`. */

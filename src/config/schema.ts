@@ -87,6 +87,7 @@ const gatewaySection = sectionSetting({
   headers: stringMapSetting.optional(),
   extra_body: z.record(z.string(), z.unknown(), { error: "expected fields, indented under it" }).optional(),
   drop_fields: listSetting(textSetting).optional(),
+  timeout: millisecondsSetting.optional(),
   concurrency: positiveIntegerSetting.optional(),
   context_tokens: positiveIntegerSetting.optional(),
   command: commandSetting.optional(),
@@ -166,6 +167,7 @@ const SETTINGS_SECTIONS = {
   gateways: sectionSetting({
     default: textSetting.optional(),
     providers: z.record(z.string(), gatewaySection).optional(),
+    model_name_map: z.record(z.string(), stringMapSetting).optional(),
   }).optional(),
   prices: z
     .record(
@@ -250,6 +252,8 @@ const SETTINGS_SECTIONS = {
     allowed_tools: listSetting(textSetting).optional(),
     allow_addresses: booleanSetting.optional(),
     allow_checks: booleanSetting.optional(),
+    chat_plain_content: booleanSetting.optional(),
+    chat_stream_synthesis: booleanSetting.optional(),
     repos: stringMapSetting.optional(),
     allowed_hosts: listSetting(textSetting).optional(),
     webhooks: z

@@ -64,14 +64,16 @@ export class SeatResolver {
     const tierEffort = rest.reasoning_effort
       ? undefined
       : chooseTierEffort(this.#settings, this.#tier, { model, ...route });
+    const limit = timeout ?? this.#settings.gateways.get(route.endpoint)?.timeout_ms;
+    const limitSetting = timeout ? "this seat's timeout" : `gateways.providers.${route.endpoint}.timeout`;
     return {
       name: name ?? model,
       model,
       ...route,
       ...rest,
       ...(tierEffort && { reasoning_effort: tierEffort, effort_source: "tier" }),
-      timeout_ms: timeout ? timeout * (this.#settings.data.timeouts?.multiplier ?? 1) : this.timeouts[role],
-      timeout_setting: timeout ? "this seat's timeout" : `timeouts.${this.#tier}.${role}`,
+      timeout_ms: limit ? limit * (this.#settings.data.timeouts?.multiplier ?? 1) : this.timeouts[role],
+      timeout_setting: limit ? limitSetting : `timeouts.${this.#tier}.${role}`,
       context_tokens: context_tokens ?? this.#settings.gateways.get(route.endpoint)?.context_tokens ?? 128_000,
     };
   }

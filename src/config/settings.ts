@@ -17,6 +17,7 @@ import { parseSettingsFile, readSettings, type SettingsFileLayer } from "./file.
 import { type PullRequestTarget, resolvePullRequestTarget } from "./forge.js";
 import { resolveGateways, type SettingsContext } from "./gateways.js";
 import type { DefaultModels } from "./pools.js";
+import { describeUnmatchedSettings } from "./python-settings.js";
 import type { SettingsData } from "./schema.js";
 import {
   findSettingsSources,
@@ -36,6 +37,7 @@ import {
 } from "./untrusted.js";
 import { URL_VARIABLE_NAMES } from "./url-variables.js";
 import { type LocateSetting, mergeSettings } from "./validate.js";
+import { DIRECT_ROUTING } from "./vendors.js";
 
 export interface SettingsOptions extends SettingsSourceOptions {
   /** Settings in the file's shape, used in place of any file. */
@@ -117,7 +119,7 @@ export function loadSettings(options: SettingsOptions & SettingsDiscoveryOptions
   rejectLeakingVariables(untrustedSources, gateways.values());
 
   const defaultGateway = data.gateways?.default?.toLowerCase();
-  if (defaultGateway && !gateways.has(defaultGateway)) {
+  if (defaultGateway && defaultGateway !== DIRECT_ROUTING && !gateways.has(defaultGateway)) {
     const names = [...gateways.keys()];
     const message = `${locate(["gateways", "default"])}: "${defaultGateway}" is not one of ${names.join(", ")}.${didYouMean(defaultGateway, names)} Declare it under gateways.providers.`;
     throw new CouncilError("invalid_settings", message);
@@ -155,6 +157,7 @@ export function loadSettings(options: SettingsOptions & SettingsDiscoveryOptions
       ...sources.warnings,
       ...layer.warnings,
       ...variables.warnings,
+      ...describeUnmatchedSettings([...(layer.unmatched ?? []), ...(variables.unmatched ?? [])]),
       ...describeIgnoredUrls(gateways.values(), untrustedSources),
     ],
   };

@@ -53,6 +53,16 @@ export function whyGatewayIsUntrusted(gateway: Gateway, sources: UntrustedSource
   // The key beside that URL was issued by whoever runs it, so it must not go to the vendor either.
   if (ignored_url_variable && sources.dotenv && sources.environment.get(key_variable)?.fromDotenv)
     return untrustedFileMessage(sources.dotenv, `would send ${key_variable} to the URL in ${ignored_url_variable}`);
+  const isMapped = Object.keys(sources.layer.data.gateways?.model_name_map ?? {}).some(
+    (key) => key.trim().toLowerCase() === name,
+  );
+  const mapSource =
+    isMapped &&
+    gateway.api_key &&
+    !isLoopback(base_url) &&
+    findUntrustedSource("gateways.model_name_map", sources, true);
+  if (mapSource)
+    return untrustedFileMessage(mapSource, `would have the gateway "${name}" run other models than those named`);
   const prefix = `gateways.providers.${normalizeSettingKey(name)}`;
   const isInFile = Object.keys(sources.layer.data.gateways?.providers ?? {}).some(
     (key) => key.trim().toLowerCase() === name,

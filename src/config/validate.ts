@@ -1,5 +1,6 @@
 import { isRecord } from "../core/rules/json.js";
 import { CouncilError } from "../core/schema/errors.js";
+import type { UnmatchedSetting } from "./python-settings.js";
 import { type SettingsData, settingsSchema } from "./schema.js";
 import { normalizeSettingKey } from "./values.js";
 
@@ -8,6 +9,8 @@ export type SettingPath = readonly PropertyKey[];
 export interface SettingsLayer {
   data: SettingsData;
   warnings: string[];
+  /** The settings of llm-council-core that it holds and that we lack. */
+  unmatched?: UnmatchedSetting[];
 }
 
 /** Says where a key is written, such as `file:line: key`. */

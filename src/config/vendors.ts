@@ -11,7 +11,11 @@ export const VENDORS: Readonly<Partial<Record<GatewayType, Vendor>>> = {
   openai: { base_url: "https://api.openai.com/v1", keys: ["OPENAI_API_KEY"] },
   anthropic: { base_url: "https://api.anthropic.com/v1", keys: ["ANTHROPIC_API_KEY"] },
   google: { base_url: "https://generativelanguage.googleapis.com/v1beta", keys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"] },
+  requesty: { base_url: "https://router.requesty.ai/v1", keys: ["REQUESTY_API_KEY"] },
 };
+
+/** As the default gateway, this sends each of OpenAI's, Anthropic's and Google's models to its own vendor. */
+export const DIRECT_ROUTING = "direct";
 
 export const API_KEY_VARIABLES: readonly string[] = Object.values(VENDORS).flatMap(({ keys }) => keys);
 

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { findRoleConflictWarnings } from "../config/roles.js";
 import type { Settings } from "../config/settings.js";
 import { foldResult } from "../core/fold/result.js";
@@ -13,6 +14,7 @@ import { type GateResult, gateResultOf } from "../gate/result.js";
 import { waitAtMost } from "../runtime/clock.js";
 import { RunHandle } from "../runtime/handle.js";
 import type { Store } from "../store/store.js";
+import { type TypedResult, withSchemaOutput } from "./answer-schema.js";
 import { type CouncilContext, createContext, requireStore } from "./context.js";
 import { type Drill, runFallbackDrill } from "./drill.js";
 import { checkHealth, type HealthOptions } from "./health.js";
@@ -72,8 +74,14 @@ export class Council {
     return this.#start(checkJob(job), (result) => result);
   }
 
+  /** With a Standard Schema, such as Zod's, the result's `object` has the type of the schema's output. */
+  ask<Output>(
+    question: string,
+    options: AskOptions & { schema: StandardSchemaV1<unknown, Output> },
+  ): RunHandle<TypedResult<Output>>;
+  ask(question: string, options?: AskOptions): RunHandle;
   ask(question: string, options: AskOptions = {}): RunHandle {
-    return this.start({ kind: "ask", question, options });
+    return this.#startWithSchema({ kind: "ask", question, options }, options?.schema ?? this.#context.defaults.schema);
   }
 
   /** Reviews a code change, and gives pass, fail or unclear. */
@@ -94,12 +102,12 @@ export class Council {
 
   /** Finishes a run without repeating a finished call. A run that has ended gives its result again. */
   resume(run: string, options: ResumeOptions = {}): RunHandle {
-    return this.start({ kind: "resume", run, options });
+    return this.#startWithSchema({ kind: "resume", run, options }, options?.schema);
   }
 
   /** A new run that redoes only the synthesis, with the user's ruling on what was left to them. */
   decide(run: string, ruling: string, options: Omit<ResumeOptions, "force"> = {}): RunHandle {
-    return this.start({ kind: "decide", run, ruling, options });
+    return this.#startWithSchema({ kind: "decide", run, ruling, options }, options?.schema);
   }
 
   /** What `ask` would send, to whom, and its likely cost. It makes no model call, saves nothing and needs no key. */
@@ -217,6 +225,10 @@ export class Council {
     // Every run of a batch listens to it.
     setMaxListeners(0, signal);
     return { ...options, signal };
+  }
+
+  #startWithSchema(job: Job, schema: RequestOptions["schema"]): RunHandle {
+    return this.#start(checkJob(job), (result) => withSchemaOutput(result, schema));
   }
 
   #start<T>(

@@ -19,6 +19,7 @@ interface EarlierRun extends EarlierCouncil {
   /** The questions and final answers up to and including that run's. */
   turns: ConversationTurn[];
   images: BriefImage[];
+  system?: string;
   /** What the user should know about the seats that were kept or changed. */
   notices?: Notice[];
 }
@@ -33,7 +34,12 @@ export async function resolveQuestionRequest(
   const reference = given.continue_run ?? context.defaults.continue_run;
   const earlier = reference ? await loadEarlierRun(requireStore(context), reference) : null;
   const inherited = earlier && inheritCouncil(context, earlier, given, objects);
-  const request = { ...context.defaults, ...inherited?.request, ...given };
+  const request = {
+    ...context.defaults,
+    ...inherited?.request,
+    ...(earlier?.system && { system: earlier.system }),
+    ...given,
+  };
   return { request, objects, earlier: earlier && { ...earlier, notices: inherited?.notices } };
 }
 
@@ -42,10 +48,11 @@ export function addConversation(
   brief: Brief,
   earlier: EarlierRun | null,
   plan: Plan,
+  earlierImages: readonly BriefImage[] = earlier?.images ?? [],
 ): { brief: Brief; notices: Notice[] } {
   const whole = { ...brief, history: [...(earlier?.turns ?? []), ...brief.history] };
   const { history, notices } = trimHistoryToFit(whole, plan, { isFollowUp: earlier !== null });
-  const withImages = addEarlierImages({ ...brief, history }, earlier?.images ?? [], plan);
+  const withImages = addEarlierImages({ ...brief, history }, earlierImages, plan);
   return { brief: withImages.brief, notices: [...(earlier?.notices ?? []), ...notices, ...withImages.notices] };
 }
 
@@ -69,13 +76,18 @@ export async function findRunToFollowUp(store: Store, reference: string): Promis
 async function loadEarlierRun(store: Store, reference: string): Promise<EarlierRun> {
   const { run_id, status } = await findRunToFollowUp(store, reference);
   const events = await store.events(run_id);
-  const { answer, topology } = foldResult(events);
+  const { answer, topology, tool_calls } = foldResult(events);
   if (answer === null) {
     throw new CouncilError(
       "invalid_request",
       `Run ${run_id} is ${status} and has no answer to follow up. Name another run, or ask a new question.`,
     );
   }
+  if (tool_calls)
+    throw new CouncilError(
+      "invalid_request",
+      `Run ${run_id} ended in tool calls, whose results only its own client can give. Name another run, or ask a new question.`,
+    );
   const { brief, plan } = getStartEvent(events);
   const question = writeQuestionTurn(documentBlocks(brief), brief.question);
   return {
@@ -83,6 +95,7 @@ async function loadEarlierRun(store: Store, reference: string): Promise<EarlierR
     plan,
     topology,
     images: brief.images ?? [],
+    system: brief.system,
     turns: [...brief.history, question, { role: "assistant", content: answer }],
   };
 }

@@ -1,4 +1,5 @@
 import { getStartEvent } from "../core/fold/result.js";
+import { CouncilError } from "../core/schema/errors.js";
 import type { StoredEvent } from "../core/schema/events.js";
 import type { Plan } from "../core/schema/plan.js";
 import type { Redacted, SecretGuard } from "../core/secrets/guard.js";
@@ -13,6 +14,11 @@ export async function guardNewRun(guard: SecretGuard, past: readonly StoredEvent
   const isGate = start.plan.topology === GATE_TOPOLOGY_NAME;
   const brief = await guard.redactBrief(isGate ? { ...start.brief, data: undefined } : start.brief);
   if (isGate) brief.value.data = guard.withholdKeys(start.brief.data);
+  if (writeRules(brief.value.schema) !== writeRules(start.brief.schema))
+    throw new CouncilError(
+      "invalid_request",
+      "The schema's rules hold what looks like a secret. It would be withheld from the models, so their answer could not fit. Take it out of the schema.",
+    );
   const plan = await redactInstructions(guard, start.plan);
 
   const earlier = guard.withholdKeys(plan.value.notices);
@@ -23,6 +29,15 @@ export async function guardNewRun(guard: SecretGuard, past: readonly StoredEvent
       "outcome" in event ? ({ ...event, outcome: guard.withholdKeys(event.outcome) } as StoredEvent) : event,
     );
   return [{ ...start, brief: brief.value, plan: { ...plan.value, notices: [...earlier, ...added] } }, ...reused];
+}
+
+/** A schema without the texts that only describe it. */
+function writeRules(schema: unknown): string | undefined {
+  const isAnnotation = (key: string, value: unknown): boolean =>
+    key === "examples"
+      ? Array.isArray(value)
+      : /^(description|title|default|\$comment)$/.test(key) && typeof value === "string";
+  return JSON.stringify(schema, (key, value) => (isAnnotation(key, value) ? undefined : value));
 }
 
 /** The rest of a plan is names and numbers, which the run could not do without. */

@@ -5,6 +5,7 @@ import { CouncilError } from "../core/schema/errors.js";
 import type { StoredEvent } from "../core/schema/events.js";
 import type { Brief, Plan } from "../core/schema/plan.js";
 import { GATE_TOPOLOGY_NAME } from "../gate/result.js";
+import { adaptToCaller, resolveCallerFormat } from "./caller-format.js";
 import { checkNewRunTools } from "./check-tools.js";
 import { type CouncilContext, newRunId } from "./context.js";
 import { addConversation, resolveQuestionRequest } from "./follow-up.js";
@@ -38,16 +39,22 @@ export async function prepareQuestionRun(
     unattended: _unattended,
     fileNotices = [],
     hasCallerAddresses,
+    callerFolders,
     rowId,
+    chat = {},
     ...requested
   } = options;
   if (!/^[a-z\d][a-z\d-]{0,63}$/.test(run_id) || run_id === "last") {
     throw new CouncilError("invalid_request", "A run_id is up to 64 lower-case letters, digits and dashes.");
   }
   const { request: given, objects, earlier } = await resolveQuestionRequest(context, requested);
-  const read = await readRequestFiles(context, given, { signal, isFromCaller: hasCallerAddresses });
+  const read = await readRequestFiles(context, given, {
+    signal,
+    isFromCaller: hasCallerAddresses,
+    folders: callerFolders,
+  });
   const request = read.options;
-  const questionBrief = createBrief(question, request);
+  const questionBrief = createBrief(question, request, await resolveCallerFormat(request, chat));
   const planWithSeed = async (seed: number | undefined): ReturnType<typeof planRunOrDefault> =>
     noteRefusal
       ? planRunOrDefault(context, { ...request, seed }, objects)
@@ -67,6 +74,8 @@ export async function prepareQuestionRun(
       "The gate reviews a change, not a question. Use `llm-council gate`, or `verify`.",
     );
 
+  const adapted = adaptToCaller({ plan, brief: questionBrief }, request, chat);
+  plan = adapted.plan;
   if (plan.check && rowId !== undefined) plan.check.row_id = context.guard.withholdKeys(rowId);
   if (earlier?.plan.check && !plan.check)
     plan.notices.push({
@@ -83,9 +92,9 @@ export async function prepareQuestionRun(
       text: "The earlier run's members had tools, and these have none. A follow-up has tools only if you ask for them again.",
     });
 
-  const { brief, notices } = addConversation({ ...questionBrief, data }, earlier, plan);
+  const { brief, notices } = addConversation({ ...adapted.brief, data }, earlier, plan, chat.earlierImages);
   plan.notices.push(...notices);
-  const start = { brief, plan, parent_run_id: earlier?.runId ?? null, ...(origin && { origin }) };
+  const start = { brief, plan, parent_run_id: earlier?.runId ?? chat.parent?.runId ?? null, ...(origin && { origin }) };
   return { objects, past: [createStartEvent(context, run_id, start)] };
 }
 

@@ -1,6 +1,8 @@
 import type { SettingsOptions } from "../config/settings.js";
 import { didYouMean } from "../core/rules/suggest-name.js";
+import type { CallerTools, StepProviderData } from "../core/schema/caller.js";
 import { CouncilError } from "../core/schema/errors.js";
+import type { ImageAttachment } from "../core/schema/request.js";
 import { ownRequestSchema, type RunRequest, type SeatSpec } from "../core/schema/request.js";
 import type { ChangeOptions } from "../gate/options.js";
 import type { PostOptions } from "../gate/post/options.js";
@@ -42,10 +44,27 @@ export interface AskOptions extends RequestOptions {
    */
   hasCallerAddresses?: boolean;
   /**
+   * An agent named the paths in `files`, so they must be inside these folders.
+   * @internal
+   */
+  callerFolders?: readonly string[];
+  /**
    * The row of a batch or an evaluation, for its check.
    * @internal
    */
   rowId?: string;
+  /** @internal */
+  chat?: ChatTurn;
+}
+
+/** What a turn of a chat adds to a question. */
+export interface ChatTurn {
+  tools?: CallerTools;
+  /** The run whose tool calls this turn answers. */
+  parent?: { runId: string; stepProviderData: StepProviderData };
+  /** The caller shows the answer alone. */
+  plain?: boolean;
+  earlierImages?: ImageAttachment[];
 }
 
 export interface ResumeOptions {
@@ -58,6 +77,8 @@ export interface ResumeOptions {
   models?: readonly ModelInput[];
   /** The run's check, if it was a function, or if the store is one that others may write to. */
   check?: RunRequest["check"];
+  /** The run's Standard Schema, whose own rules and types cannot be stored. */
+  schema?: RunRequest["schema"];
   /** If false, it claims only a run that is queued or whose process has died. Workers need this. */
   force?: boolean;
   unattended?: AskOptions["unattended"];

@@ -1,15 +1,20 @@
 /** Turns a job into a run that is ready to start. Whatever can be refused is refused here, at no cost. */
 
 import { getStartEvent } from "../core/fold/result.js";
+import { needsActingChairman } from "../core/rules/caller-format.js";
 import { CouncilError } from "../core/schema/errors.js";
 import type { EventOfType, StoredEvent } from "../core/schema/events.js";
 import type { Plan } from "../core/schema/plan.js";
+import type { Conclusion } from "../core/schema/result.js";
 import type { ModelClient } from "../providers/model-clients.js";
 import type { RunExecution } from "../runtime/execute-run.js";
 import type { PlannedCalls } from "../runtime/outline.js";
-import type { RunDependencies, Topology } from "../runtime/run.js";
+import type { Run, RunDependencies, Topology } from "../runtime/run.js";
 import { listCallableSeats, seatKey } from "../runtime/seats.js";
+import { concludeOnlyWithChairman } from "../stages/act.js";
 import { checkConclusion } from "../stages/check-conclusion.js";
+import { concludeWithObject } from "../stages/schema-answer.js";
+import { createObjectValidator } from "./answer-schema.js";
 import { findImageRefusal } from "./check-images.js";
 import { checkSavedRunTools } from "./check-tools.js";
 import { createChecker } from "./checker.js";
@@ -61,7 +66,8 @@ export async function prepareJob(context: CouncilContext, job: Job): Promise<Pre
     { question: brief.question },
     { given, isSaved: job.kind !== "ask" },
   );
-  const checkedTopology: Topology = async (each) => checkConclusion(each, await topology(each));
+  const schema = job.kind === "verify" ? undefined : (job.options.schema ?? context.defaults.schema);
+  const validateObject = plan.has_own_validator && createObjectValidator(schema);
   const clients = await resolveClients(context, plan, run.objects);
   const outline = (): PlannedCalls[] => planRunCalls(context, topology, plan, brief);
   const prepared = {
@@ -69,15 +75,25 @@ export async function prepareJob(context: CouncilContext, job: Job): Promise<Pre
     past,
     unguardedStart: getStartEvent(run.past),
     isNew,
-    topology: checker ? checkedTopology : topology,
+    topology: (each: Run) => concludeAsPromised(each, topology),
     outline,
     clients,
-    dependencies: { checker, findReusableReply: await loadReusableReplies(context, plan) },
+    dependencies: { checker, validateObject, findReusableReply: await loadReusableReplies(context, plan) },
   };
   const refusal =
     isNew && ((job.kind === "ask" && findImageRefusal(context, plan, brief)) || findSpendCapRefusal(prepared));
   if (refusal) throw refusal;
   return prepared;
+}
+
+/** Whatever the topology, its conclusion must meet the run's check, the caller's tools and the caller's schema. */
+async function concludeAsPromised(run: Run, topology: Topology): Promise<Conclusion> {
+  const { caller_tools, schema } = run.brief;
+  const deliberate = async (): Promise<Conclusion> =>
+    run.tools.checker ? checkConclusion(run, await topology(run)) : topology(run);
+  const needsChairman = caller_tools && needsActingChairman(caller_tools);
+  const conclusion = await (needsChairman ? concludeOnlyWithChairman(run, deliberate) : deliberate());
+  return schema ? concludeWithObject(run, schema, conclusion) : conclusion;
 }
 
 async function loadRunInput(context: CouncilContext, job: Job): Promise<RunInput> {

@@ -13,7 +13,11 @@ type FileOptions = Pick<
 export async function readRequestFiles<Options extends FileOptions>(
   { settings, defaults, transport }: CouncilContext,
   options: Options,
-  { signal, isFromCaller = false }: { signal?: AbortSignal; isFromCaller?: boolean } = {},
+  {
+    signal,
+    isFromCaller = false,
+    folders,
+  }: { signal?: AbortSignal; isFromCaller?: boolean; folders?: readonly string[] } = {},
 ): Promise<{ options: Options; notices: string[] }> {
   const given = checkFileOptions(options);
   const {
@@ -37,6 +41,7 @@ export async function readRequestFiles<Options extends FileOptions>(
   const attached = await reader.read(files ?? defaultFiles, {
     cwd: files ? settings.cwd : defaultFilesFolder,
     takesImages: true,
+    folders: given.files && folders,
   });
   const { documents } = await reader.read(evidence_files, { cwd: settings.cwd, takesImages: false });
   return {

@@ -2,6 +2,7 @@
 
 import { listUserEvidence } from "../core/rules/documents.js";
 import { didYouMean } from "../core/rules/suggest-name.js";
+import { TOOL_TURN_TOPOLOGY } from "../core/schema/caller.js";
 import { CouncilError } from "../core/schema/errors.js";
 import type { Brief, Plan } from "../core/schema/plan.js";
 import { GATE_TOPOLOGY_NAME } from "../gate/result.js";
@@ -13,12 +14,14 @@ import type { Topology } from "../runtime/run.js";
 import { listCallableSeats, seatKey } from "../runtime/seats.js";
 import { fanout } from "../topologies/fanout.js";
 import { addLookupCalls, addRetryCalls } from "../topologies/outline-steps.js";
+import { toolTurn } from "../topologies/tool-turn.js";
 import type { CouncilContext } from "./context.js";
 
 export async function findTopology({ topologies }: CouncilContext, name: string): Promise<Topology> {
   const topology = Object.hasOwn(topologies, name) ? topologies[name] : undefined;
   if (topology) return topology;
   if (name === GATE_TOPOLOGY_NAME) return (await import("../gate/topology.js")).gate;
+  if (name === TOOL_TURN_TOPOLOGY) return toolTurn;
   const known = Object.keys(topologies);
   const message = `There is no topology "${name}".${didYouMean(name, known)} Choose from ${known.join(", ")}.`;
   throw new CouncilError("invalid_request", message);

@@ -59,6 +59,7 @@ export async function setUpEvaluation(
   const topologies = [...new Set([...requestedTopologies, ...(topology ? [topology] : [])])];
   if (judge !== undefined && grade !== undefined)
     throwInvalidRequest("The answers are graded by a judge or by a command. Give --judge or --grade, and not both.");
+  if (request.schema) throwInvalidRequest("An evaluation asks for answers in a form of its own. Leave out the schema.");
   if (options.check && topologies.length === 0)
     throwInvalidRequest(
       "A check is for the topologies under test. Name one with --topology, or mark the answers with --grade.",

@@ -1,4 +1,9 @@
-import type { APICallError, LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
+import type {
+  APICallError,
+  LanguageModelV3,
+  LanguageModelV3ToolChoice,
+  SharedV3ProviderOptions,
+} from "@ai-sdk/provider";
 import { isRecord } from "../core/rules/json.js";
 import type { Failure } from "../core/schema/call.js";
 import { toSdkMessage, toV4Message } from "./ai-sdk-messages.js";
@@ -50,6 +55,7 @@ export function createAiSdkModel(model: LanguageModel, origin: FailureSource, ve
             ...tool,
             inputSchema: parameters,
           })),
+          toolChoice: toSdkToolChoice(request),
           maxOutputTokens: request.max_tokens,
           responseFormat: request.shape && { type: "json", name: "reply", schema: request.shape.schema },
           providerOptions: vendor.options?.(request),
@@ -76,6 +82,12 @@ export function createAiSdkModel(model: LanguageModel, origin: FailureSource, ve
       return { ...ending, ...mergeUsage(hasEnded ? state.rawUsage : undefined, state.usage ?? {}) };
     },
   };
+}
+
+/** For `none`, Anthropic's SDK removes the tools, without which its API refuses the earlier calls. So the prompt says it. */
+function toSdkToolChoice({ toolChoice }: ModelRequest): LanguageModelV3ToolChoice | undefined {
+  if (typeof toolChoice === "object") return { type: "tool", toolName: toolChoice.name };
+  return toolChoice === "required" ? { type: toolChoice } : undefined;
 }
 
 export function finishFromError(error: unknown, origin: FailureSource): FinishResult {

@@ -5,6 +5,7 @@ export const GATEWAY_TYPES = [
   "openai",
   "anthropic",
   "google",
+  "requesty",
   "openai_compatible",
   "ollama",
   "command",
@@ -37,6 +38,8 @@ export interface Gateway {
   /** Fields to add to every request's body, and the dotted paths of those to leave out. */
   extra_body?: Record<string, unknown>;
   drop_fields?: readonly string[];
+  /** For each call, in place of the tier's. */
+  timeout_ms?: number;
   concurrency: number;
   context_tokens: number;
   /** For `command`: the program with its arguments, and its whole environment. */

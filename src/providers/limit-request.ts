@@ -15,6 +15,7 @@ export function limitToCapabilities(model: Model, capabilities: ModelCapabilitie
         reasoning_effort: nearestAcceptedEffort(request.reasoning_effort, capabilities),
         shape: request.shape && chooseSchema(request.shape, capabilities),
         tools: request.tools?.length ? request.tools.map(toPortableTool) : undefined,
+        ...(!request.tools?.length && { toolChoice: undefined, parallelToolCalls: undefined }),
         tokenLimitField: capabilities.tokenLimitField,
       }),
   };
@@ -27,5 +28,5 @@ function toPortableTool({ name, description, parameters }: ToolDefinition): Tool
 
 function chooseSchema(shape: ResponseSchema, capabilities: ModelCapabilities): ResponseSchema | undefined {
   if (!capabilities.structuredOutput) return undefined;
-  return capabilities.shortReplies ? shape : shape.strictSchema && { schema: shape.strictSchema };
+  return capabilities.shortReplies ? shape : shape.strictSchema && { ...shape, schema: shape.strictSchema };
 }

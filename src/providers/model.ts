@@ -1,4 +1,5 @@
 import type { Failure, ResponseSchema } from "../core/schema/call.js";
+import type { ToolChoice } from "../core/schema/caller.js";
 import type { ReasoningEffort, Stage } from "../core/schema/constants.js";
 import type { ModelLoadProgress } from "../core/schema/events.js";
 import type { MultipartMessage } from "../core/schema/message.js";
@@ -18,6 +19,9 @@ export interface ModelRequest {
   avoidsSchema?: boolean;
   /** What the model may call. A request never has both these and a `shape`. */
   tools?: readonly ToolDefinition[];
+  /** Given for the caller's own tools. A provider may ignore these two, so the stage checks the reply. */
+  toolChoice?: ToolChoice;
+  parallelToolCalls?: boolean;
   tokenLimitField?: ModelCapabilities["tokenLimitField"];
   /** Must reach the socket, process or decoder: a call that nobody waits for must stop spending. */
   signal: AbortSignal;

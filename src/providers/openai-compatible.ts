@@ -21,7 +21,7 @@ import type { FinishResult, Model, ModelRequest } from "./model.js";
 import { toOpenAiMessages } from "./openai-messages.js";
 import { createEventReader, DONE_EVENT } from "./server-events.js";
 import { readUntilEnd, type StreamEnd } from "./stream-end.js";
-import { finishWithToolCalls, toChatTool } from "./tool-calls.js";
+import { finishWithToolCalls, toChatTool, toChatToolChoice } from "./tool-calls.js";
 import { fetchOrThrow, type HttpPost, readNonStreamingBody, wrongUrlError } from "./transport.js";
 import { joinTurns } from "./turns.js";
 import type { ReportedUsage } from "./usage.js";
@@ -104,11 +104,8 @@ export function buildRequestHeaders({ api_key, headers }: Gateway, { stage }: Mo
   };
 }
 
-function buildRequestBody(
-  { type }: Gateway,
-  model: string,
-  { messages, max_tokens, reasoning_effort, shape, tools, tokenLimitField = "max_tokens" }: ModelRequest,
-): object {
+function buildRequestBody({ type }: Gateway, model: string, request: ModelRequest): object {
+  const { messages, max_tokens, reasoning_effort, shape, tools, tokenLimitField = "max_tokens" } = request;
   // Of OpenRouter's upstreams, only Anthropic caches nothing unless asked.
   const marksCache = type === "openrouter" && model.includes("anthropic/");
 
@@ -118,9 +115,10 @@ function buildRequestBody(
     stream: true,
     stream_options: { include_usage: true },
     tools: tools?.map(toChatTool),
+    ...toChatToolChoice(request),
     response_format: shape && {
       type: "json_schema",
-      json_schema: { name: "reply", strict: true, schema: shape.schema },
+      json_schema: { name: "reply", strict: !shape.isLenient, schema: shape.schema },
     },
   };
   if (type !== "openrouter") return { ...common, [tokenLimitField]: max_tokens, reasoning_effort };

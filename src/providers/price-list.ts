@@ -52,7 +52,7 @@ export class PriceList {
     if (type === "ollama")
       return { pricing: isOllamaCloud(id) || new URL(base_url).host === "ollama.com" ? null : FREE_PRICING };
     const provider = endpoint.startsWith(SDK_GATEWAY_PREFIX) ? endpoint.slice(SDK_GATEWAY_PREFIX.length) : type;
-    if (!provider || provider === "command" || provider === "openai_compatible") return { pricing: null };
+    if (!provider || ["command", "requesty", "openai_compatible"].includes(provider)) return { pricing: null };
 
     const pricing = await this.#cached(`${provider} ${id}`, () => lookUpPublishedPricing(provider, id));
     const vendor = findVendor(provider, id);

@@ -14,6 +14,7 @@ import { needsPlainTurns } from "./turns.js";
  */
 export type RefusedOption =
   | "schema"
+  | "tool_choice"
   | "cache_marks"
   | "token_limit_name"
   | "turn_order"
@@ -83,9 +84,16 @@ export function findRefusedOptions(error: ProviderError, request: ModelRequest, 
   return candidates.filter((option): option is RefusedOption => Boolean(option));
 }
 
-/** The remedies for an error that blames tools and reasoning together. The tools matter more, so the reasoning goes. */
-export function findToolConflicts(error: ProviderError, { tools, reasoning_effort }: ModelRequest): RefusedOption[] {
+/**
+ * The remedies for an error about tools that need not cost the tools themselves. Where it blames tools and reasoning
+ * together, the tools matter more, so the reasoning goes.
+ */
+export function findToolConflicts(error: ProviderError, request: ModelRequest): RefusedOption[] {
+  const { tools, reasoning_effort, toolChoice = "auto", parallelToolCalls = true } = request;
   const { message } = error;
+  const limitsCalls = toolChoice !== "auto" || !parallelToolCalls;
+  if (limitsCalls && /tool.?choice|parallel|forced? (tool|function)/i.test(message) && isAboutRequest(error))
+    return ["tool_choice"];
   const isConflict = [/\btools?\b|function.call/i, /effort|\b(thinking|reasoning)\b/i, UNSUPPORTED_PATTERN].every(
     (pattern) => pattern.test(message.replace(/\S*-\S*/g, "it")),
   );

@@ -52,7 +52,7 @@ export function resendWithoutRefusedFields(
         if (!error) {
           // Only now is it known that leaving them out was the remedy.
           if ("finish" in result && (received.text || result.tool_calls))
-            for (const refusal of refusals) remembered.add(refusal);
+            for (const refusal of refusals) if (holdsForOtherRequests(refusal, original)) remembered.add(refusal);
           const refusedEffort =
             request.reasoning_effort === original.reasoning_effort ? undefined : original.reasoning_effort;
           return { ...result, isSchemaSuspect, refusedEffort };
@@ -78,6 +78,11 @@ export function resendWithoutRefusedFields(
   };
 }
 
+/** A provider may refuse one caller's schema, or one kind of tool choice, and accept the next. */
+function holdsForOtherRequests(refusal: string, { shape }: ModelRequest): boolean {
+  return refusal !== "tool_choice" && !(refusal === "schema" && shape?.isCallers);
+}
+
 /** An error inside a 200 is not marked as unbilled, so its usage decides. */
 function mayBeBilled({ tokens, cost_usd }: FinishResult): boolean {
   return Boolean(cost_usd || tokens?.prompt_tokens || tokens?.completion_tokens);
@@ -95,6 +100,7 @@ function removeRefusedOptions(request: ModelRequest, refusals: Refusals): ModelR
   return {
     ...request,
     ...(refusals.has("schema") && { shape: undefined }),
+    ...(refusals.has("tool_choice") && { toolChoice: "auto", parallelToolCalls: undefined }),
     reasoning_effort: chooseEffort(request, refusals),
     messages: refusals.has("cache_marks") ? messages.map((each) => ({ ...each, cache: false })) : messages,
   };

@@ -23,6 +23,15 @@ export function toChatTool(tool: ToolDefinition): object {
   return { type: "function", function: tool };
 }
 
+/** The defaults are left out, since some servers know neither field. */
+export function toChatToolChoice({ toolChoice = "auto", parallelToolCalls }: ModelRequest): object {
+  const tool_choice = typeof toolChoice === "object" ? { type: "function", function: toolChoice } : toolChoice;
+  return {
+    ...(tool_choice !== "auto" && { tool_choice }),
+    ...(parallelToolCalls === false && { parallel_tool_calls: false }),
+  };
+}
+
 /** `ending` is how the reply ended apart from its calls. A failure stays one, since a call may be missing or partial. */
 export function finishWithToolCalls(
   ending: FinishResult,

@@ -24,8 +24,8 @@ export async function createVendorSdkModel(gateway: Gateway, id: string, transpo
     case "openai": {
       const { createOpenAI } = await import("@ai-sdk/openai");
       return createAiSdkModel(createOpenAI(connection).chat(id), gateway, {
-        options: ({ reasoning_effort }) => ({
-          openai: { reasoningEffort: reasoning_effort },
+        options: ({ reasoning_effort, shape }) => ({
+          openai: { reasoningEffort: reasoning_effort, strictJsonSchema: !shape?.isLenient },
         }),
         dropsReasoning: true,
       });

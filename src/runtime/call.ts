@@ -9,6 +9,7 @@ import { keepStart } from "../core/rules/cut-text.js";
 import { hasOptionalImages, leaveOutImages } from "../core/rules/images.js";
 import { maxTextTokens } from "../core/rules/tokens.js";
 import type { Outcome, ResponseSchema } from "../core/schema/call.js";
+import type { ToolChoice } from "../core/schema/caller.js";
 import type { ResultFlag, Stage } from "../core/schema/constants.js";
 import type { CallIdentity, EventBody, RunPhase, StoredEvent, ToolLoopRequest } from "../core/schema/events.js";
 import type { Message, MessageInput, MultipartMessage } from "../core/schema/message.js";
@@ -51,6 +52,10 @@ export interface CallSpec<M extends MessageInput = Message> {
   shape?: ResponseSchema;
   /** What the model may call. Its reply may then hold `tool_calls`, and no answer. */
   tools?: readonly ToolDefinition[];
+  /** @internal */
+  toolChoice?: ToolChoice;
+  /** @internal */
+  parallelToolCalls?: boolean;
   /** @internal */
   toolLoop?: ToolLoopRequest;
   /** The run can do without this call, so it is made only if the spend cap could still pay to send it to these seats. */
@@ -270,12 +275,13 @@ export function buildRequest(
   affordableTokens?: number,
 ): { request: Omit<ModelRequest, "signal" | "onDelta">; toReserve: RequestToReserve } {
   const { budget, clientFor } = context;
-  const { stage, seat, shape, tools, leavesRoomFor, phase } = spec;
+  const { stage, seat, shape, tools, toolChoice, parallelToolCalls, leavesRoomFor, phase } = spec;
   const messages = mustLeaveOutImages(context, spec) ? leaveOutImages(spec.messages) : spec.messages;
   const client = clientFor(seat);
   const max_tokens = affordableTokens ?? seat.max_tokens ?? budget?.outputCap;
   const reasoning_effort = effortWithinLimit(seat, client, max_tokens);
-  const request = { stage, messages, shape, tools, max_tokens, reasoning_effort, context_tokens: seat.context_tokens };
+  const limits = { max_tokens, reasoning_effort, context_tokens: seat.context_tokens };
+  const request = { stage, messages, shape, tools, toolChoice, parallelToolCalls, ...limits };
   const estimate = computeCallUsage(null, { request, received: "" }, client);
   const laterRequests = (budget ? leavesRoomFor : undefined)?.map((other) => {
     const limited = { ...request, max_tokens: other.max_tokens ?? budget?.outputCap };

@@ -1,12 +1,12 @@
 /** Turns what a provider reported, or failed to report, into what a request cost. */
-import { estimatePromptTokens, estimateTokens, maxPromptTokens } from "../core/rules/tokens.js";
+import { estimatePromptTokens, estimateTokens, maxPromptTokens, maxTextTokens } from "../core/rules/tokens.js";
 import type { CallUsage, TokenCounts } from "../core/schema/call.js";
 import type { FinishResult, ModelRequest } from "../providers/model.js";
 import type { ModelTraits } from "../providers/model-clients.js";
 import type { ModelPrices } from "../providers/prices.js";
 import { FREE_PRICING, type Pricing } from "../providers/prices.js";
 
-type BilledRequest = Pick<ModelRequest, "messages" | "tools" | "max_tokens" | "context_tokens">;
+type BilledRequest = Pick<ModelRequest, "messages" | "tools" | "shape" | "max_tokens" | "context_tokens">;
 
 const NO_TOKENS: TokenCounts = { prompt_tokens: 0, completion_tokens: 0, cached_tokens: 0 };
 
@@ -63,12 +63,17 @@ export function computeCallUsage(
     hasCompletionCount && !isMadeUp && isPlausible(reported.completion_tokens, seen.completion)
       ? tokens.completion_tokens
       : Math.max(request.max_tokens ?? request.context_tokens, tokens.completion_tokens);
+  // Some providers bill a schema as part of the prompt. Our own are small enough for the count's margin.
+  const schemaTokens = request.shape?.isCallers ? maxTextTokens(JSON.stringify(request.shape.schema)) : 0;
   const priceAtMost = (price: Pricing): number =>
     isPromptCounted
       ? price({ ...tokens, completion_tokens: mostCompletionTokens })
       : worstCaseCost(
           price,
-          Math.max(maxPromptTokens(request.messages, request.tools, imageTokens.most), tokens.prompt_tokens),
+          Math.max(
+            maxPromptTokens(request.messages, request.tools, imageTokens.most) + schemaTokens,
+            tokens.prompt_tokens,
+          ),
           mostCompletionTokens,
         );
 

@@ -85,7 +85,9 @@ export function estimateBriefTokens(brief: Brief): number {
 
 function countBriefTokens({ images, ...brief }: Brief, countText: (text: string) => number): number {
   const names = images?.map(({ name }) => name);
-  return countText(JSON.stringify({ ...brief, images: names }));
+  // A schema is sent in the prompt, and again beside it.
+  const schemaTokens = brief.schema ? countText(JSON.stringify(brief.schema)) : 0;
+  return countText(JSON.stringify({ ...brief, images: names })) + schemaTokens;
 }
 
 function createImageCounter(

@@ -50,6 +50,11 @@ export interface RunDependencies {
   findReusableReply?: PendingModelCall["findReusableReply"];
   /** @internal */
   checker?: Checker;
+  /**
+   * What a program's own schema finds wrong with a value.
+   * @internal
+   */
+  validateObject?(value: unknown): Promise<string[]>;
   /** @internal */
   openTools?(planned: PlannedTools, signal: AbortSignal): Promise<Toolbox>;
   /**
@@ -148,6 +153,11 @@ export class Run {
   /** @internal */
   finishedChecks(): EventOfType<"check.finished">[] {
     return this.#context.journal.events.filter((event) => event.type === "check.finished");
+  }
+
+  /** @internal */
+  validatedAnswers(): EventOfType<"member.validated">[] {
+    return this.#context.journal.events.filter((event) => event.type === "member.validated");
   }
 
   /** @internal */

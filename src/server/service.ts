@@ -11,7 +11,7 @@ import type { Council } from "../council/council.js";
 import { DailyCapError } from "../council/daily-cap.js";
 import { findRunToFollowUp } from "../council/follow-up.js";
 import type { Job } from "../council/job.js";
-import type { VerifyOptions } from "../council/options.js";
+import type { AskOptions, VerifyOptions } from "../council/options.js";
 import type { PlanOptions } from "../council/planner/plan.js";
 import { onAbort } from "../runtime/clock.js";
 import { findRunToBuildOn } from "../store/unproven.js";
@@ -28,6 +28,8 @@ export interface SubmitOptions {
   /** Nobody waits for the run, so a server that restarts finishes it. */
   unattended?: true;
   idempotencyKey?: string;
+  /** The caller is on this machine, and may name paths inside these folders. The first is where a relative path starts. */
+  folders?: readonly string[];
 }
 
 interface ServiceOptions {
@@ -68,15 +70,19 @@ export class CouncilService {
   /** Starts a run, and gives its id. */
   async ask(
     question: string,
-    request: RunRequest,
-    { unattended, idempotencyKey }: SubmitOptions = {},
+    request: RunRequest & Pick<AskOptions, "chat">,
+    { unattended, idempotencyKey, folders }: SubmitOptions = {},
   ): Promise<string> {
     const start = async (run_id?: string): Promise<string> => {
-      assertFilesAllowed(this.council.internals, request);
-      const pinned = await this.#pinEarlierRun(resolveRequestedTools(this.council.internals, request));
+      assertFilesAllowed(this.council.internals, request, folders);
+      const pinned = await this.#pinEarlierRun(resolveRequestedTools(this.council.internals, request, folders));
       await this.#assertSeatsAllowed(pinned);
       const hasCallerAddresses = Boolean(request.files?.length || request.evidence_files?.length);
-      return this.#start({ kind: "ask", question, options: { ...pinned, run_id, unattended, hasCallerAddresses } });
+      return this.#start({
+        kind: "ask",
+        question,
+        options: { ...pinned, run_id, unattended, hasCallerAddresses, callerFolders: folders },
+      });
     };
     return idempotencyKey ? this.#startIdempotently(idempotencyKey, [question, request], start) : start();
   }

@@ -1,4 +1,5 @@
-/** Which tools a server's caller may turn on: only those that the operator declared, and never by a path. */
+/** Which tools and files a server's caller may ask for: those that the operator declared, and a local caller's own folders. */
+
 import { existsSync } from "node:fs";
 import { planTools } from "../config/tools.js";
 import { CouncilError } from "../core/schema/errors.js";
@@ -6,6 +7,7 @@ import type { RunRequest } from "../core/schema/request.js";
 import type { PlannedTools } from "../core/schema/tools.js";
 import type { CouncilInternals } from "../council/internals.js";
 import { isWebAddress } from "../tools/attachments/document.js";
+import { confinePath } from "../tools/confine-path.js";
 import { AdmissionError } from "./admission-error.js";
 
 const MAX_ADDRESSES = 20;
@@ -16,6 +18,7 @@ type RequestedTools = Pick<RunRequest, "repo" | "web" | "compute" | "tools">;
 export function resolveRequestedTools<Request extends RequestedTools>(
   { settings }: CouncilInternals,
   request: Request,
+  folders?: readonly string[],
 ): Request {
   const { repo, web, compute, tools = [] } = request;
   const { servedRepos, untrusted } = settings.tools;
@@ -31,6 +34,7 @@ export function resolveRequestedTools<Request extends RequestedTools>(
   for (const name of [...(web ? ["web"] : []), ...(compute ? ["compute"] : []), ...tools])
     assertDeclared(name, allowed, "server.allowed_tools");
   if (!repo) return request;
+  if (folders && !servedRepos.has(repo)) return { ...request, repo: confinePath(repo, folders).path };
   assertDeclared(repo, [...servedRepos.keys()], "server.repos");
   const folder = servedRepos.get(repo) as string;
   if (!existsSync(folder))
@@ -63,9 +67,15 @@ export function assertSavedToolsOffered(
   );
 }
 
-/** A caller never names a path, and names an address only with the operator's leave. */
-export function assertFilesAllowed({ settings }: CouncilInternals, request: RunRequest): void {
-  const files = [...(request.files ?? []), ...(request.evidence_files ?? [])];
+/** A caller names an address only with the operator's leave, and a path only in its `folders`, which the reader checks. */
+export function assertFilesAllowed(
+  { settings }: CouncilInternals,
+  request: RunRequest,
+  folders?: readonly string[],
+): void {
+  const files = [...(request.files ?? []), ...(request.evidence_files ?? [])].filter(
+    (file) => !folders || isWebAddress(file),
+  );
   if (files.length === 0) return;
   const refuse = (message: string): never => {
     throw new AdmissionError("forbidden", message);

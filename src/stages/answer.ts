@@ -1,3 +1,4 @@
+import { getMemberSchema, hasCallerFormat } from "../core/rules/caller-format.js";
 import { describeFailure } from "../core/rules/failure.js";
 import { isLookupRequest } from "../core/rules/lookups.js";
 import type { Outcome, ResponseSchema } from "../core/schema/call.js";
@@ -5,9 +6,11 @@ import type { Message } from "../core/schema/message.js";
 import type { Brief, Member } from "../core/schema/plan.js";
 import type { CallSpec } from "../runtime/call.js";
 import type { Run } from "../runtime/run.js";
+import { unlessSchema } from "./caller-prompt.js";
 import { CHECKED_ANSWER_FORMAT, checkWithOneRetry, keepPassingAnswers } from "./check-answers.js";
 import { type Answer, toAnswer } from "./member-answer.js";
 import { buildAnswerPrompt, joinParagraphs } from "./prompt.js";
+import { type AnswerOutcome, requestInSchema } from "./schema-answer.js";
 import { waitForQuorum } from "./stragglers.js";
 import { type ReplyReader, requestStructuredReply } from "./structured-reply.js";
 import { callWithTools } from "./tool-loop.js";
@@ -57,7 +60,7 @@ export async function collectAnswers(run: Run, options: AnswerOptions = {}): Pro
   } = options;
   const skipped = await findSkippedMembers(run);
   const { check } = run.plan;
-  const fullFormat = check ? joinParagraphs(CHECKED_ANSWER_FORMAT, format) : format;
+  const fullFormat = check ? joinParagraphs(unlessSchema(brief, CHECKED_ANSWER_FORMAT), format) : format;
   const promptFor = ({ instructions }: Member): Message[] =>
     buildAnswerPrompt(run, brief, { instructions, format: fullFormat, cache });
   const calls = new Map(
@@ -77,7 +80,8 @@ export async function collectAnswers(run: Run, options: AnswerOptions = {}): Pro
   const gather = async (seats: readonly Member[]): Promise<Answer[]> => {
     const answers: Answer[] = [];
     for (const member of seats) {
-      const outcome = (await calls.get(member.name)) as Outcome;
+      const outcome = (await calls.get(member.name)) as AnswerOutcome;
+      if (getMemberSchema(run.brief)) await recordValidation(run, `${scope}answer/${member.name}`, member, outcome);
       const late = !onTimeNames.includes(member.name);
       await recordAnswerNotices(run, `${scope}answer/${member.name}`, { member, outcome, late });
       if (outcome.ok) answers.push({ ...toAnswer(member, outcome), late });
@@ -90,8 +94,18 @@ export async function collectAnswers(run: Run, options: AnswerOptions = {}): Pro
 }
 
 /** A seat's own answer, after whatever it looks up. */
-export function requestAnswer(run: Run, call: CallSpec): Promise<Outcome> {
-  return callWithTools(run, call, CITATION_INSTRUCTIONS);
+export function requestAnswer(run: Run, call: CallSpec): Promise<AnswerOutcome> {
+  const citations = hasCallerFormat(run.brief) ? "" : CITATION_INSTRUCTIONS;
+  // A topology that asks for JSON of its own is not asking for the run's answer.
+  const schema = call.shape ? undefined : getMemberSchema(run.brief);
+  return requestInSchema(run, schema, call, (spec) => callWithTools(run, spec, citations));
+}
+
+async function recordValidation(run: Run, key: string, { label }: Member, outcome: AnswerOutcome): Promise<void> {
+  const verdict = outcome.ok
+    ? { answer: { text: outcome.text, short_answer: outcome.short_answer ?? null, truncated: outcome.truncated } }
+    : { failure: outcome.failure };
+  await run.record(`${key}/validated`, { type: "member.validated", label, ...verdict });
 }
 
 async function requestStructuredAnswer(
@@ -154,7 +168,11 @@ async function recordAnswerNotices(
 
 /** Whether the caller asked that a lost member end the deliberation, and one was lost. */
 export function shouldStopForLostMember(run: Run): boolean {
-  return run.plan.on_partial !== "synthesise" && listMemberAnswerCalls(run).some(({ outcome }) => !outcome.ok);
+  if (run.plan.on_partial === "synthesise") return false;
+  return (
+    listMemberAnswerCalls(run).some(({ outcome }) => !outcome.ok) ||
+    run.validatedAnswers().some(({ failure }) => failure)
+  );
 }
 
 /** The models that wrote a first-stage answer. */

@@ -11,7 +11,7 @@ import {
 } from "../core/rules/fallback.js";
 import type { Failure, Outcome, ResponseSchema, SuccessfulReply } from "../core/schema/call.js";
 import type { FallbackOutcome, FallbackTrigger } from "../core/schema/constants.js";
-import type { Message } from "../core/schema/message.js";
+import type { MessageInput } from "../core/schema/message.js";
 import type { Seat } from "../core/schema/plan.js";
 import type { CallSpec } from "../runtime/call.js";
 import type { Run } from "../runtime/run.js";
@@ -21,7 +21,11 @@ import { type ReplyReader, requestStructuredReply } from "./structured-reply.js"
 
 export interface ChairmanTask {
   /** `quick` asks for a short synthesis, for an attempt past the deadline. */
-  messages(quick: boolean): Message[];
+  messages(quick: boolean, seat: Seat): MessageInput[];
+  /** Makes one attempt, with any repair, in place of one plain call. */
+  request?(call: CallSpec<MessageInput>): Promise<Outcome>;
+  /** A fallback that is known not to call tools would be no use. */
+  needsTools?: boolean;
   shape?: ResponseSchema;
   /** For a structured reply. If this cannot read it, one repair is requested as part of the same attempt. */
   reader?: ReplyReader<unknown>;
@@ -65,15 +69,16 @@ export async function callChairmanWithFallback(run: Run, task: ChairmanTask): Pr
     seat: Seat,
     options: { breakerOpen?: boolean; pastDeadline?: boolean },
   ): Promise<Outcome> => {
-    const call: CallSpec = {
+    const call: CallSpec<MessageInput> = {
       key: `synthesis/${key}`,
       stage: "synthesis",
       seat,
-      messages: task.messages(options.pastDeadline ?? false),
+      messages: task.messages(options.pastDeadline ?? false, seat),
       shape: task.shape,
       ...options,
     };
-    return task.reader ? (await requestStructuredReply(run, call, task.reader)).outcome : run.call(call);
+    if (task.reader) return (await requestStructuredReply(run, call, task.reader)).outcome;
+    return task.request ? task.request(call) : run.call(call);
   };
 
   // An open breaker skips the chairman only if a fallback will really be called. Otherwise there is nothing to lose
@@ -106,7 +111,7 @@ export async function callChairmanWithFallback(run: Run, task: ChairmanTask): Pr
     }
   }
 
-  await recordChairmanOutcome(run, attempts, async () => (await findFallbackCandidate(run, "none")).candidate);
+  await recordChairmanOutcome(run, attempts, async () => (await findFallbackCandidate(run, task, "none")).candidate);
   if (primary.ok) return { ...primary, seat: chairman };
   return attempts.fallbackAttempt?.ok && attempts.choice?.candidate
     ? { ...attempts.fallbackAttempt, seat: attempts.choice.candidate }
@@ -120,7 +125,7 @@ async function chooseFallback(
   failure?: Failure,
 ): Promise<FallbackChoice> {
   const { fallback, per_model_ms } = run.plan;
-  const { candidate, reason } = await findFallbackCandidate(run, trigger, failure);
+  const { candidate, reason } = await findFallbackCandidate(run, task, trigger, failure);
   if (!shouldCallFallback(fallback, run.id)) return { trigger, candidate, reason, verdict: "shadow" };
   if (!candidate) return { trigger, candidate, reason, verdict: "no_candidate" };
 
@@ -134,13 +139,14 @@ async function chooseFallback(
       verdict: "no_budget",
     };
   }
-  if (!run.affords({ seat: candidate, messages: task.messages(timeLimit.extended) }))
+  if (!run.affords({ seat: candidate, messages: task.messages(timeLimit.extended, candidate) }))
     return { trigger, candidate, ...OVER_SPEND_CAP };
   return { trigger, candidate, reason, verdict: timeLimit };
 }
 
 async function findFallbackCandidate(
   run: Run,
+  { needsTools }: ChairmanTask,
   trigger: FallbackTrigger | "none",
   failure?: Failure,
 ): Promise<{ candidate: Seat | null; reason: string }> {
@@ -150,9 +156,13 @@ async function findFallbackCandidate(
   ];
   const breakerStatuses = await Promise.all(models.map((model) => run.breakers.position(model)));
   const calls = run.finishedCalls();
+  // In the other modes the candidates are only named, and the run has no client for them.
+  const skipsToolless = needsTools && (fallback.mode === "on" || fallback.mode === "canary");
   const { seats, reason } = fallbackCandidates({
     primary: chairman,
-    candidates: fallback.candidates,
+    candidates: fallback.candidates.filter(
+      ({ seat, barred }) => !skipsToolless || barred || run.accepts(seat, "tools"),
+    ),
     trigger,
     creditSpent: failure?.cause === "credit",
     open: models.filter((_, index) => breakerStatuses[index] === "open"),

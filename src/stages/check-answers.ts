@@ -1,4 +1,5 @@
 /** Checks the members' answers. A member that fails sees the check's output, and gets one more try. */
+import { getMemberSchema } from "../core/rules/caller-format.js";
 import { describeFailure } from "../core/rules/failure.js";
 import { type FencedBlock, fenced } from "../core/rules/fence.js";
 import { selfMasker } from "../core/rules/mask.js";
@@ -8,6 +9,7 @@ import type { Member } from "../core/schema/plan.js";
 import type { Run } from "../runtime/run.js";
 import { type Answer, toAnswer } from "./member-answer.js";
 import { joinParagraphs, UNTRUSTED_TEXT_WARNING } from "./prompt.js";
+import { requestInSchema } from "./schema-answer.js";
 
 export const CHECKED_ANSWER_FORMAT =
   "A program will check your answer. If you give code, put all of it in your last code block.";
@@ -88,7 +90,7 @@ async function requestRetry(run: Run, scope: string, failed: Answer, prompt: rea
   const { member, text, checkFailure = "" } = failed;
   const output = fenced([{ title: "The check's output", text: checkFailure }]);
   const key = `${scope}retry/${member.name}`;
-  const outcome = await run.call({
+  const outcome = await requestInSchema(run, getMemberSchema(run.brief), {
     key,
     stage: "revise",
     seat: member,

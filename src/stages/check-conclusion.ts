@@ -9,7 +9,7 @@ type FinishedCheck = EventOfType<"check.finished">;
 
 export async function checkConclusion(run: Run, conclusion: Conclusion): Promise<Conclusion> {
   const { answer, answer_source } = conclusion;
-  if (typeof answer !== "string") return conclusion;
+  if (typeof answer !== "string" || conclusion.tool_calls) return conclusion;
   // A report of a deadlock is our own text, and no candidate.
   const isReport = answer_source === "disagreement_report";
   const passed = !isReport && (await passesCheck(run, answer, conclusion));

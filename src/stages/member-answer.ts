@@ -20,14 +20,21 @@ export interface Answer {
   checkFailure?: string;
 }
 
-export function toAnswer(member: Member, { text, truncated }: { text: string; truncated: boolean }): Answer {
+export function toAnswer(
+  member: Member,
+  {
+    text,
+    truncated,
+    short_answer = readShortAnswer(text),
+  }: Pick<Answer, "text" | "truncated"> & Partial<Pick<Answer, "short_answer">>,
+): Answer {
   return {
     member,
     label: member.label,
     model: member.model,
     text,
     blind: selfMasker([member.model])(text),
-    short_answer: readShortAnswer(text),
+    short_answer,
     truncated,
     late: false,
   };

@@ -1,3 +1,4 @@
+import { getMemberSchema } from "../core/rules/caller-format.js";
 import { describeFailure } from "../core/rules/failure.js";
 import { type FencedBlock, fenced } from "../core/rules/fence.js";
 import { rotateArray, sortByLabel } from "../core/rules/labels.js";
@@ -8,6 +9,7 @@ import { type Answer, toAnswer } from "./answer.js";
 import { checkFailureBlocks, checkRevisions, keepPassingAnswers } from "./check-answers.js";
 import { withCitationChecks } from "./citation-checks.js";
 import { buildAnswerPrompt, joinParagraphs, UNTRUSTED_TEXT_WARNING } from "./prompt.js";
+import { requestInSchema } from "./schema-answer.js";
 import { type ReplyReader, requestStructuredReply } from "./structured-reply.js";
 
 const REVISION_FORMAT = `Reply with JSON only:
@@ -46,15 +48,16 @@ export async function rewriteAnswer(
     cache: previousAnswer !== undefined,
   });
   if (previousAnswer) messages.push({ role: "assistant", content: previousAnswer });
+  const schema = getMemberSchema(run.brief);
+  const form = schema ? "Reply with JSON alone, in the same schema." : REVISION_FORMAT;
   messages.push({
     role: "user",
-    content: joinParagraphs(fenced(material), run.plan.prompts.revise ?? task, UNTRUSTED_TEXT_WARNING, REVISION_FORMAT),
+    content: joinParagraphs(fenced(material), run.plan.prompts.revise ?? task, UNTRUSTED_TEXT_WARNING, form),
   });
-  const { outcome } = await requestStructuredReply(
-    run,
-    { key, stage: "revise", seat: member, messages, shape: RESPONSE_SCHEMAS.revision },
-    REVISION_READER,
-  );
+  const call = { key, stage: "revise", seat: member, messages } as const;
+  const outcome = schema
+    ? await requestInSchema(run, schema, call)
+    : (await requestStructuredReply(run, { ...call, shape: RESPONSE_SCHEMAS.revision }, REVISION_READER)).outcome;
   if (!outcome.ok) {
     const { failure } = outcome;
     if (failure.status !== "cancelled")
@@ -65,6 +68,7 @@ export async function rewriteAnswer(
       );
     return null;
   }
+  if (schema) return toAnswer(member, outcome);
   const { text, short_answer, changed_because } = readRevision(outcome.text);
   return { ...toAnswer(member, { text, truncated: outcome.truncated }), short_answer, changed_because };
 }

@@ -1,16 +1,19 @@
 /** What each role in a sequence does, and how a step's check sends the work back. */
+import { getMemberSchema } from "../core/rules/caller-format.js";
 import { fenced } from "../core/rules/fence.js";
 import { readRevision } from "../core/rules/replies.js";
 import type { Member, SequentialStep } from "../core/schema/plan.js";
 import type { Round } from "../core/schema/result.js";
 import type { Run } from "../runtime/run.js";
 import { type Answer, collectAnswers, toAnswer } from "./answer.js";
+import { describeSchema, describeStandingInstructions } from "./caller-prompt.js";
 import type { Synthesis } from "./chairman.js";
 import { checkFailureBlocks, checkRevisions } from "./check-answers.js";
 import { collectCritiques } from "./critique.js";
 import { buildStagePrompt, joinParagraphs } from "./prompt.js";
 import { rewriteAnswer } from "./revise.js";
 import { recordRound } from "./round.js";
+import { requestInSchema } from "./schema-answer.js";
 import { checkSequentialStep } from "./step-check.js";
 import type { ChairmanInput } from "./synthesis-prompt.js";
 import { askChairman } from "./synthesize.js";
@@ -45,6 +48,8 @@ export async function runStep(
   const step = run.plan.steps[index] as SequentialStep;
   const scope = `${step.role === "final" ? "synthesis/" : ""}step${index + 1}/`;
   let work = await produceStepOutput(run, scope, step, before);
+  // A step's check is for text, and the chairman has written none yet.
+  if (work?.final?.tool_calls) return { work };
   for (const pass of ["", "again/"]) {
     if (!work) break;
     const checked = await checkSequentialStep(run, `${scope}${pass}gate`, step, sequentialStepText(step, work));
@@ -138,7 +143,7 @@ async function writeFirstDraft(run: Run, scope: string, member: Member, instruct
   const [answer] = (
     await collectAnswers(run, { scope, members: [member], format: instructions, patient: true, isLastHope: true })
   ).answers;
-  if (!answer) return null;
+  if (!answer || getMemberSchema(run.brief)) return answer ?? null;
   const { text, short_answer } = readRevision(answer.text);
   return {
     ...toAnswer(member, { text, truncated: answer.truncated }),
@@ -177,13 +182,16 @@ async function retryRejectedStep(
       { title: "Draft", text: work.final.text },
       { title: "Points", text: JSON.stringify(reasons) },
     ];
-    const messages = buildStagePrompt(
-      run,
-      { name: "revise", task: REDRAFT_INSTRUCTIONS, format: "Reply with the finished work alone, in the same form." },
-      fenced(blocks),
-      step.instructions,
+    const { schema } = run.brief;
+    const format = joinParagraphs(
+      "Reply with the finished work alone, in the same form.",
+      !run.plan.blind_chairman && describeStandingInstructions(run.brief),
+      schema && describeSchema(schema),
     );
-    const outcome = await run.call({ key: `${scope}revise`, stage: "revise", seat: work.final.seat, messages });
+    const instructions = { name: "revise", task: REDRAFT_INSTRUCTIONS, format } as const;
+    const messages = buildStagePrompt(run, instructions, fenced(blocks), step.instructions);
+    const call = { key: `${scope}revise`, stage: "revise", seat: work.final.seat, messages } as const;
+    const outcome = await requestInSchema(run, schema, call);
     const critiques = [...work.critiques, reasons];
     return outcome.ok ? { ...work, critiques, final: { ...outcome, seat: work.final.seat } } : null;
   }

@@ -1,7 +1,10 @@
 /** Asks for a reply in JSON, and asks once for a repair if it cannot be read. */
+
 import { isFromFirstRelease } from "../core/fold/older-events.js";
 import { describeFailure } from "../core/rules/failure.js";
 import type { Outcome, ResponseSchema } from "../core/schema/call.js";
+import type { MessageInput } from "../core/schema/message.js";
+import type { Seat } from "../core/schema/plan.js";
 import type { CallSpec } from "../runtime/call.js";
 import type { Run } from "../runtime/run.js";
 
@@ -45,7 +48,7 @@ const REPAIR_INSTRUCTIONS =
 
 export async function requestStructuredReply<T>(
   run: Run,
-  spec: CallSpec,
+  spec: CallSpec<MessageInput>,
   reader: ReplyReader<T>,
   {
     key = `${spec.key}/repair`,
@@ -54,27 +57,30 @@ export async function requestStructuredReply<T>(
     send,
   }: RepairOptions = {},
 ): Promise<StructuredReply<T>> {
-  const first = await (send ? send(spec) : run.call(spec));
+  const first = await (send ? send(spec as CallSpec) : run.call(spec));
   const isComplete = first.ok && !(first.truncated && reader.needsWholeReply);
   const unrepaired = { value: isComplete ? reader.read(first.text) : null, outcome: first, repair: null };
   if (!first.ok || unrepaired.value !== null) return unrepaired;
   if (!evenIfCutOff && ((first.truncated && !reader.needsWholeReply) || wasUsedUnrepaired(run, spec.key)))
     return unrepaired;
 
-  // The chairman's repair is part of its one attempt, so it gets only the time that the attempt has left.
-  const timeout_ms = Math.max(1, spec.seat.timeout_ms - (spec.stage === "synthesis" ? first.latency_ms : 0));
   const repair = await run.call({
     ...spec,
     key,
     stage: "repair",
     shape: spec.shape && (reader.repairShape?.(spec.shape) ?? spec.shape),
-    seat: { ...spec.seat, timeout_ms },
+    seat: getRepairSeat(spec, first),
     // The first exchange is sent again, so that a model which left something out can still give it.
     messages: [...spec.messages, { role: "assistant", content: first.text }, { role: "user", content: instructions }],
   });
   const value = repair.ok && (evenIfCutOff || !repair.truncated) ? reader.read(repair.text) : null;
   const isUsable = value !== null && (reader.keepsObjections?.(value, first.text) ?? true);
   return isUsable ? { value, outcome: repair, repair } : { ...unrepaired, repair };
+}
+
+/** The chairman's repair is part of its one attempt, so it gets only the time that the attempt has left. */
+export function getRepairSeat({ seat, stage }: Pick<CallSpec, "seat" | "stage">, first: Outcome): Seat {
+  return { ...seat, timeout_ms: Math.max(1, seat.timeout_ms - (stage === "synthesis" ? first.latency_ms : 0)) };
 }
 
 /** Version 0.1.0 repaired only ballots. Its saved runs went on from any other unreadable reply, and must replay so. */

@@ -1,3 +1,4 @@
+import { hasCallerFormat } from "../core/rules/caller-format.js";
 import { type FencedBlock, fenced } from "../core/rules/fence.js";
 import { sortByLabel } from "../core/rules/labels.js";
 import type { Message } from "../core/schema/message.js";
@@ -6,10 +7,11 @@ import type { Dispute, RankedResponse } from "../core/schema/result.js";
 import type { Run } from "../runtime/run.js";
 import type { Answer } from "./answer.js";
 import type { BallotResult } from "./ballot.js";
+import { describeSchema, describeStandingInstructions, unlessSchema } from "./caller-prompt.js";
 import { CHECKED_ANSWER_FORMAT, checkFailureBlocks } from "./check-answers.js";
 import { withCitationChecks } from "./citation-checks.js";
 import type { LeadingAnswers } from "./member-fallback.js";
-import { buildStagePrompt, type StageInstructions, userInputBlocks } from "./prompt.js";
+import { buildStagePrompt, joinParagraphs, type StageInstructions, userInputBlocks } from "./prompt.js";
 
 /** What the chairman is given. */
 export interface ChairmanInput {
@@ -25,8 +27,11 @@ export interface ChairmanInput {
   brief?: Brief;
 }
 
-export const CHAIRMAN_INSTRUCTIONS = `You chair a council whose members each answered the same question. Write the one answer that the user will read, in Markdown, beginning with the conclusion.
+const CHAIRMAN_INSTRUCTIONS = `You chair a council whose members each answered the same question. Write the one answer that the user will read, in Markdown, beginning with the conclusion.
 Use only what the members wrote, and add no fact, figure or link of your own. Weigh their reasons: the standings are advice, and a lone dissenter may be right. Cite the answers that you rely on by their full labels, in parentheses.`;
+
+const CALLER_FORMAT_INSTRUCTIONS = `You chair a council whose members each answered the same question. Write the one answer that the user will read, in the form that the user asked for.
+Use only what the members wrote, and add no fact, figure or link of your own. Weigh their reasons: the standings are advice, and a lone dissenter may be right. The user sees nothing else, so do not mention the council or its labels.`;
 
 const KEEP_CITATIONS_INSTRUCTIONS =
   "Keep the citations of the claims that you use, brackets and quotation unchanged. Do not rely on one that was not found in its source.";
@@ -45,14 +50,45 @@ const DISPUTE_INSTRUCTIONS: Record<Dispute["route"], string> = {
   report: "For a deadlock, follow the user's ruling.",
 };
 
-/** Labels only: no model's name reaches the chairman. A quick synthesis leaves the critiques out. */
+/** `task` replaces the usual instructions. The caller's own come after ours and outside the fences, so they win. */
 export function buildSynthesisPrompt(
   run: Run,
   deliberation: ChairmanInput,
-  instructions: StageInstructions,
+  { task, format }: Partial<Pick<StageInstructions, "task" | "format">>,
   quick: boolean,
 ): Message[] {
-  const { answers, standings = [], ballots = [], disputes = [], context, brief = run.brief } = deliberation;
+  const { answers, standings = [], disputes = [], brief = run.brief } = deliberation;
+  const { blind_chairman, calibration, tools, check } = run.plan;
+  const instructions: StageInstructions = {
+    name: "synthesis",
+    task: task ?? (hasCallerFormat(brief) ? CALLER_FORMAT_INSTRUCTIONS : CHAIRMAN_INSTRUCTIONS),
+    format: joinParagraphs(
+      !blind_chairman && describeStandingInstructions(brief),
+      format,
+      brief.schema && describeSchema(brief.schema),
+    ),
+    images: blind_chairman ? undefined : brief.images,
+  };
+  const input = blind_chairman ? [] : userInputBlocks({ ...brief, system: undefined, schema: undefined });
+  const hasFailedCheck = answers.some(({ checkFailure }) => checkFailure !== undefined);
+  const checkInstructions = hasFailedCheck ? FAILED_ANSWERS_INSTRUCTIONS : PASSING_ANSWERS_INSTRUCTIONS;
+  return buildStagePrompt(
+    run,
+    instructions,
+    fenced([...input, ...adviceBlocks(run, deliberation, quick)]),
+    [...new Set(disputes.map(({ route }) => DISPUTE_INSTRUCTIONS[route]))].join(" "),
+    calibration?.priors && standings.length > 0 && RECORD_INSTRUCTIONS,
+    tools && !hasCallerFormat(brief) && KEEP_CITATIONS_INSTRUCTIONS,
+    check && [checkInstructions, unlessSchema(brief, CHECKED_ANSWER_FORMAT)].join(" ").trim(),
+    brief.ruling && `The user has ruled: ${brief.ruling}`,
+    brief.system && !blind_chairman && "The user's standing instructions decide the form of your answer.",
+    quick ? "Time is short, so be brief." : "Now write the final answer.",
+  );
+}
+
+/** What the council found. Labels only: no model's name reaches the chairman. `quick` leaves the critiques out. */
+export function adviceBlocks(run: Run, deliberation: ChairmanInput, quick = false): FencedBlock[] {
+  const { answers, standings = [], ballots = [], disputes = [], context } = deliberation;
   const ordered = sortByLabel(answers);
   const critiques = ordered
     .map(({ label }) => [label, ballots.flatMap(({ review }) => review.critiques[label] ?? [])] as const)
@@ -71,29 +107,14 @@ export function buildSynthesisPrompt(
     }),
     ...context,
   };
-  const failures = checkFailureBlocks(ordered, ({ label }) => label);
-  const blocks: FencedBlock[] = [
-    ...(run.plan.blind_chairman ? [] : userInputBlocks(brief)),
+  return [
     ...withCitationChecks(
       run,
       ordered.map((answer) => ({ title: answerBlockTitle(answer), text: answer.blind })),
     ),
-    ...failures,
+    ...checkFailureBlocks(ordered, ({ label }) => label),
     ...(Object.keys(record).length > 0 ? [{ title: "The council's record", text: JSON.stringify(record) }] : []),
   ];
-  return buildStagePrompt(
-    run,
-    { ...instructions, images: run.plan.blind_chairman ? undefined : brief.images },
-    fenced(blocks),
-    [...new Set(disputes.map(({ route }) => DISPUTE_INSTRUCTIONS[route]))].join(" "),
-    run.plan.calibration?.priors && standings.length > 0 && RECORD_INSTRUCTIONS,
-    run.plan.tools && KEEP_CITATIONS_INSTRUCTIONS,
-    run.plan.check &&
-      `${failures.length > 0 ? FAILED_ANSWERS_INSTRUCTIONS : PASSING_ANSWERS_INSTRUCTIONS} ${CHECKED_ANSWER_FORMAT}`,
-    brief.ruling && `The user has ruled: ${brief.ruling}`,
-    brief.system && !run.plan.blind_chairman && "The user's standing instructions apply to your answer too.",
-    quick ? "Time is short, so be brief." : "Now write the final answer.",
-  );
 }
 
 function answerBlockTitle({ label, late, truncated }: Answer): string {

@@ -1,31 +1,36 @@
 import { statesApproval } from "../core/rules/approval.js";
+import { hasCallerFormat, needsActingChairman } from "../core/rules/caller-format.js";
 import { unsupportedClaims } from "../core/rules/claims.js";
 import { findDissent } from "../core/rules/disputes.js";
 import { RESPONSE_SCHEMAS, readVerdict } from "../core/rules/replies.js";
 import { readShortAnswer } from "../core/rules/short-answer.js";
 import type { Conclusion } from "../core/schema/result.js";
 import type { Run } from "../runtime/run.js";
-import { shortAnswersByLabel } from "./answer.js";
+import { askActingChairman } from "./act.js";
+import { shortAnswersByLabel, shouldStopForLostMember } from "./answer.js";
 import { callChairmanWithFallback, type Synthesis } from "./chairman.js";
 import { writeDeadlockReport } from "./deadlock-report.js";
 import { concludeIfTooFewAnswers, concludeWithBestAnswer } from "./member-fallback.js";
 import { userInputBlocks } from "./prompt.js";
+import { requestInSchema } from "./schema-answer.js";
 import type { ReplyReader } from "./structured-reply.js";
-import { buildSynthesisPrompt, CHAIRMAN_INSTRUCTIONS, type ChairmanInput } from "./synthesis-prompt.js";
+import { adviceBlocks, buildSynthesisPrompt, type ChairmanInput } from "./synthesis-prompt.js";
 
 /** Stage 3: the chairman's synthesis; or a deadlock's report; or a member's own answer, named as such. */
 export async function synthesize(run: Run, deliberation: ChairmanInput): Promise<Conclusion> {
   const { answers, standings = [], disputes = [] } = deliberation;
-  const early = await concludeIfTooFewAnswers(run, answers, deliberation.leading);
+  // Only the chairman can call the caller's tools, so it is asked after one answer, and after a deadlock, too.
+  const mustAct = run.brief.caller_tools && !run.plan.chairman_disabled && !shouldStopForLostMember(run);
+  const early =
+    mustAct && answers.length > 0 ? null : await concludeIfTooFewAnswers(run, answers, deliberation.leading);
   if (early) return { ...verdictWithoutSynthesis(run), ...early };
 
   const deadlocks = disputes.filter(({ route, resolution }) => route === "report" && !resolution);
-  if (deadlocks.length > 0) {
-    return {
-      ...verdictWithoutSynthesis(run),
-      answer: writeDeadlockReport(deadlocks, answers, standings),
-      answer_source: "disagreement_report",
-    };
+  if (deadlocks.length > 0 && !mustAct) {
+    const conclusion: Conclusion = hasCallerFormat(run.brief)
+      ? await concludeWithBestAnswer(run, deliberation, "The council is deadlocked, and gives no joint answer")
+      : { answer: writeDeadlockReport(deadlocks, answers, standings), answer_source: "disagreement_report" };
+    return { ...verdictWithoutSynthesis(run), ...conclusion };
   }
 
   const dissent = findDissent(
@@ -34,6 +39,7 @@ export async function synthesize(run: Run, deliberation: ChairmanInput): Promise
   );
   const synthesis = await askChairman(run, deliberation);
   if (synthesis) return { dissent, ...(await concludeWithSynthesis(run, synthesis, deliberation)) };
+  if (run.brief.caller_tools && (needsActingChairman(run.brief.caller_tools) || run.brief.schema)) return {};
   return { dissent, ...verdictWithoutSynthesis(run, true), ...(await concludeWithBestAnswer(run, deliberation)) };
 }
 
@@ -45,15 +51,14 @@ const VERDICT_READER: ReplyReader<{ verdict: string }> = {
   keepsObjections: ({ verdict }, first) => verdict === "rejected" || statesApproval(first),
 };
 
-export function askChairman(
-  run: Run,
-  deliberation: ChairmanInput,
-  task: string = CHAIRMAN_INSTRUCTIONS,
-): Promise<Synthesis | null> {
+export function askChairman(run: Run, deliberation: ChairmanInput, task?: string): Promise<Synthesis | null> {
+  const { caller_tools, schema } = run.brief;
+  if (caller_tools) return askActingChairman(run, caller_tools, adviceBlocks(run, deliberation));
   const isBinary = run.plan.verdict === "binary";
-  const instructions = { name: "synthesis" as const, task, format: isBinary ? VERDICT_FORMAT : undefined };
+  const instructions = { task, format: isBinary ? VERDICT_FORMAT : undefined };
   return callChairmanWithFallback(run, {
     messages: (quick) => buildSynthesisPrompt(run, deliberation, instructions, quick),
+    request: (call) => requestInSchema(run, schema, call),
     ...(isBinary && { shape: RESPONSE_SCHEMAS.verdict, reader: VERDICT_READER }),
   });
 }
@@ -69,7 +74,7 @@ export function verdictWithoutSynthesis({ plan }: Run, reachedSynthesis = false)
 
 export async function concludeWithSynthesis(
   run: Run,
-  { text, truncated, seat }: Synthesis,
+  { text, truncated, seat, tool_calls }: Synthesis,
   deliberation: ChairmanInput,
 ): Promise<Conclusion> {
   if (truncated)
@@ -78,6 +83,8 @@ export async function concludeWithSynthesis(
       "The synthesis was cut off at its output cap. Raise the chairman's max_tokens.",
       "truncated",
     );
+  const authored = { answer_model: seat.model, answer_source: "synthesis" } as const;
+  if (tool_calls) return { ...authored, answer: text.trim(), tool_calls };
   const parsedVerdict = run.plan.verdict === "binary" ? readVerdict(text) : undefined;
   if (parsedVerdict === null)
     await run.notice("synthesis/verdict", "The chairman's reply holds no readable verdict, so the verdict is unclear.");
@@ -94,8 +101,7 @@ export async function concludeWithSynthesis(
   }
   return {
     answer,
-    answer_model: seat.model,
-    answer_source: "synthesis",
+    ...authored,
     short_answer: readShortAnswer(answer),
     unsupported_claims,
     ...(parsedVerdict !== undefined && { verdict: parsedVerdict?.verdict ?? "unclear", verdict_source: "legacy" }),
@@ -109,6 +115,7 @@ function listClaimSources(run: Run, deliberation: ChairmanInput): string[] {
     [...userInputBlocks(brief), ...answers].map(({ text }) => text),
     answers.map(({ checkFailure }) => checkFailure),
     brief.ruling,
+    brief.caller_tools?.advice,
     run.plan.prompts.synthesis,
     run.plan.steps.map(({ instructions }) => instructions),
     standings.map(({ borda_score, calibrated_score = borda_score }) => calibrated_score.toFixed(2)),

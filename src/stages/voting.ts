@@ -6,6 +6,7 @@ import { nextVoters, type Vote, type VoteGroup } from "../core/rules/vote.js";
 import type { RankedResponse } from "../core/schema/result.js";
 import type { Run } from "../runtime/run.js";
 import { type Answer, collectAnswers } from "./answer.js";
+import { unlessSchema } from "./caller-prompt.js";
 import { recordRound } from "./round.js";
 
 export const SHORT_ANSWER_FORMAT = 'End with a line of the form "Answer: …" that holds only the bare result.';
@@ -22,7 +23,7 @@ export async function collectVotes(run: Run): Promise<{ answers: Answer[]; votes
     const collected = await collectAnswers(run, {
       scope: `round${round}/`,
       members: seats,
-      format: SHORT_ANSWER_FORMAT,
+      format: unlessSchema(run.brief, SHORT_ANSWER_FORMAT),
       patient: true,
     });
     const given = collected.answers.map(withBareAnswer);

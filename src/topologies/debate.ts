@@ -8,6 +8,7 @@ import type { CallPlanningInput, PlannedCalls } from "../runtime/outline.js";
 import type { Run } from "../runtime/run.js";
 import { checkAgreementWithSecondOpinion } from "../stages/agreement.js";
 import { type Answer, collectAnswers, shouldStopForLostMember } from "../stages/answer.js";
+import { unlessSchema } from "../stages/caller-prompt.js";
 import { recordDeadlock } from "../stages/disputes.js";
 import { isUnanimous, judgeAgreement } from "../stages/judge.js";
 import type { LeadingAnswers } from "../stages/member-fallback.js";
@@ -36,7 +37,8 @@ interface KnownMajority {
 
 /** The last resort: members revise after reading each other, until the stopping rule ends it. */
 export async function debate(run: Run): Promise<Conclusion> {
-  const collected = await collectAnswers(run, { format: OPTIONAL_SHORT_ANSWER_FORMAT, patient: true, cache: true });
+  const format = unlessSchema(run.brief, OPTIONAL_SHORT_ANSWER_FORMAT);
+  const collected = await collectAnswers(run, { format, patient: true, cache: true });
   let answers = collected.answers.map(withBareAnswer);
   const judgements: (AgreementJudgement | null)[] = [];
   let isCutShort = false;
@@ -52,8 +54,7 @@ export async function debate(run: Run): Promise<Conclusion> {
     if (holders.length > answers.length / 2) lastMajority = { round, holders };
     else if (hasEveryoneASide(answers, sides)) lastMajority = undefined;
     await recordRound(run, answers, { round, role: "debate", sides, consensus: scores.at(-1), ...stop });
-    const revised =
-      stop.outcome === "continue" ? await revise(run, round + 1, answers, OPTIONAL_SHORT_ANSWER_FORMAT) : [];
+    const revised = stop.outcome === "continue" ? await revise(run, round + 1, answers, format) : [];
     // One revision that passes the check is worth more than any number of answers that fail it.
     if (revised.length === 1 && answers[0]?.checkFailure && !revised[0]?.checkFailure) {
       await recordRound(run, revised, { round: round + 1, role: "debate", outcome: "passed" });
@@ -127,7 +128,11 @@ function chooseLeadingAnswers(
 
 async function flagUnanimity(run: Run, answers: readonly Answer[], first?: AgreementJudgement | null): Promise<void> {
   if (first && isUnanimous(first))
-    return checkAgreementWithSecondOpinion(run, answers[0] as Answer, OPTIONAL_SHORT_ANSWER_FORMAT);
+    return checkAgreementWithSecondOpinion(
+      run,
+      answers[0] as Answer,
+      unlessSchema(run.brief, OPTIONAL_SHORT_ANSWER_FORMAT),
+    );
   const nobodyMoved = first?.sides.some(({ labels }) => answers.every(({ label }) => labels.includes(label)));
   if (nobodyMoved)
     return run.notice("agreement", "The remaining members agree, but only because the members who disagreed failed.");

@@ -4,6 +4,7 @@ import type { CallPlanningInput, PlannedCalls } from "../runtime/outline.js";
 import type { Run } from "../runtime/run.js";
 import { checkAgreementWithSecondOpinion, hasEarlyAgreement } from "../stages/agreement.js";
 import { shortAnswersByLabel } from "../stages/answer.js";
+import { unlessSchema } from "../stages/caller-prompt.js";
 import { recordDeadlock } from "../stages/disputes.js";
 import {
   concludeIfTooFewAnswers,
@@ -40,7 +41,7 @@ export async function vote(run: Run): Promise<Conclusion> {
   const winningAnswer = answers.find(({ member }) => winner?.voters.includes(member.name));
   if (!winner || !winningAnswer) return concludeWithBestAnswer(run, { answers, standings }, "No member cast a vote");
   if (votes.length === 1 || hasEarlyAgreement(answers))
-    await checkAgreementWithSecondOpinion(run, winningAnswer, SHORT_ANSWER_FORMAT);
+    await checkAgreementWithSecondOpinion(run, winningAnswer, unlessSchema(run.brief, SHORT_ANSWER_FORMAT));
 
   if (rivals.length > 0 || run.brief.ruling) {
     const positions = shortAnswersByLabel(answers);

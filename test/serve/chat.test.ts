@@ -110,9 +110,8 @@ test("a failed run is one error and one run, streamed or not", async () => {
 test("what cannot be honoured is refused by name, and nothing is spent", async () => {
   const { create, provider } = await chatting();
   const refused = {
-    tools: { tools: [{ type: "function", function: { name: "f" } }] },
+    functions: { functions: [{ name: "f" }] },
     n: { n: 2 },
-    response_format: { response_format: { type: "json_object" } },
     logprobs: { logprobs: true, stream: true },
     messages: { messages: [{ role: "assistant", content: "Hello." }] },
     "messages.0": { messages: [{ role: "tool", content: "4", tool_call_id: "1" }, ...ask.messages] },

@@ -1,12 +1,21 @@
+import { pathToFileURL } from "node:url";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { onTestFinished } from "vitest";
 import { CLI } from "../support/world.js";
 
 /** The official client, over HTTP to `url`, or else over standard I/O to the built command. */
-export async function connect(testWorld, { era = "modern", url = "", args = ["mcp"], headers = {} } = {}) {
+export async function connect(
+  testWorld,
+  { era = "modern", url = "", args = ["mcp"], headers = {}, roots = undefined } = {},
+) {
   const mode = era === "modern" ? { pin: "2026-07-28" } : "legacy";
-  const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode } });
+  const client = new Client(
+    { name: "test", version: "1" },
+    { versionNegotiation: { mode }, capabilities: roots && { roots: {} } },
+  );
+  if (roots)
+    client.setRequestHandler("roots/list", () => ({ roots: roots.map((root) => ({ uri: pathToFileURL(root).href })) }));
   await client.connect(
     url
       ? new StreamableHTTPClientTransport(new URL(`${url}/mcp`), { requestInit: { headers } })

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { CallView } from "../../src/core/fold/calls.js";
+import { answerAsMarkdown } from "../../src/core/report/answer.js";
 import { describeAnswerSource } from "../../src/core/report/text.js";
 import type { RunStatus } from "../../src/core/schema/result.js";
 import type { RunState } from "../lib/run-state.js";
@@ -48,7 +49,7 @@ export function FinalAnswer({ runState, synthesis }: { runState: RunState; synth
           )}
           {result.answer_source === "vote" && <p className="headline">{short_answer}</p>}
           <UnsupportedClaimsContext value={result.unsupported_claims}>
-            {result.answer !== null && <Markdown text={result.answer} />}
+            {result.answer !== null && <Markdown text={answerAsMarkdown(result)} />}
           </UnsupportedClaimsContext>
         </>
       )}

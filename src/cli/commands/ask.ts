@@ -1,5 +1,12 @@
 import type { Command } from "commander";
-import { defineCommand, type OutputFlags, type RequestFlags, withOutputFlags, withRequestFlags } from "../define.js";
+import {
+  defineCommand,
+  type OutputFlags,
+  type RequestFlags,
+  schemaOption,
+  withOutputFlags,
+  withRequestFlags,
+} from "../define.js";
 
 export interface AskFlags extends RequestFlags, OutputFlags {
   continue?: string | true;
@@ -11,6 +18,7 @@ export function addAskCommand(program: Command): void {
   withOutputFlags(
     withRequestFlags(defineCommand(program, "ask [question...]", "put a question to the council; also reads a pipe")),
   )
+    .addOption(schemaOption())
     .option("--continue [run]", "follow up an earlier run with its council (default: the last question)")
     .option("--reuse", "answer a request from a saved run that sent the very same one")
     .option("--dry-run", "show what would be sent and its cost, and call no model")

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { defineCommand, withBulkRunFlags } from "../define.js";
+import { defineCommand, schemaOption, withBulkRunFlags } from "../define.js";
 
 export function addBatchCommand(program: Command): void {
   withBulkRunFlags(
@@ -7,6 +7,7 @@ export function addBatchCommand(program: Command): void {
     { hasAnswers: false },
   )
     .requiredOption("--out <file>", "JSON Lines, or CSV if it ends in .csv; run again to finish it")
+    .addOption(schemaOption())
     .option("--reuse", "answer a request from a saved run that sent the very same one")
     .option("--json", "print the summary as JSON")
     .action(async (file: string, flags) => (await import("../actions/batch.js")).batchCommand(file, flags));

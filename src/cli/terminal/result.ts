@@ -1,4 +1,5 @@
 import wrapAnsi from "wrap-ansi";
+import { answerAsMarkdown, isJsonAnswer } from "../../core/report/answer.js";
 import { buildCalibrationTable } from "../../core/report/calibration.js";
 import { buildCheckTable } from "../../core/report/checks.js";
 import { checksAsMarkdown, lookupsAsMarkdown } from "../../core/report/markdown.js";
@@ -12,7 +13,7 @@ import {
 } from "../../core/report/text.js";
 import type { Result } from "../../core/schema/result.js";
 import { renderMarkdown } from "./markdown.js";
-import { stripControlCharacters } from "./printable.js";
+import { escapeControlCharactersInJson, stripControlCharacters } from "./printable.js";
 import { colorizerFor, formatColumns, truncateToOneLine } from "./style.js";
 
 export interface PrintOptions {
@@ -44,7 +45,9 @@ export function printResult(result: Result, { details, question, noticesOnly }: 
 
   printFraming(`\n${colorize("bold", stripControlCharacters(describeAnswerSource(result)))}\n`);
   if (result.verdict) printBody(stdout.isTTY ? `**Verdict: ${result.verdict}**\n` : `Verdict: ${result.verdict}\n`);
-  if (result.answer !== null) printBody(result.answer);
+  if (isJsonAnswer(result))
+    stdout.write(`${escapeControlCharactersInJson((result.answer as string).replaceAll("\r", ""))}\n`);
+  else if (result.answer !== null) printBody(answerAsMarkdown(result));
   // The sources go with the answer, so that a failed quotation is marked wherever the answer is read.
   const sources = listSources(result).flatMap(({ heading, quotations }) => [
     truncateToOneLine(heading, 400),
@@ -52,7 +55,8 @@ export function printResult(result: Result, { details, question, noticesOnly }: 
       colorizerFor(stdout)(verified ? "green" : "red", `  ${verified ? "✓" : "✗"} ${stripControlCharacters(text)}`),
     ),
   ]);
-  if (sources.length > 0) stdout.write(`\n${colorizerFor(stdout)("bold", "Sources")}\n${sources.join("\n")}\n`);
+  if (sources.length > 0 && !isJsonAnswer(result))
+    stdout.write(`\n${colorizerFor(stdout)("bold", "Sources")}\n${sources.join("\n")}\n`);
   if (details) printBody(formatDetails(result));
 
   for (const dispute of result.answer_source === "disagreement_report" ? [] : result.disputes) {

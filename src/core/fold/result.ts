@@ -3,6 +3,7 @@ import { describeFailure } from "../rules/failure.js";
 import { sumOf } from "../rules/logit.js";
 import { isLookupRequest } from "../rules/lookups.js";
 import { readShortAnswer } from "../rules/short-answer.js";
+import { TOOL_TURN_TOPOLOGY } from "../schema/caller.js";
 import { DEGRADED_FLAGS, type ResultFlag } from "../schema/constants.js";
 import { CouncilError } from "../schema/errors.js";
 import type { CouncilEvent, EventOfType } from "../schema/events.js";
@@ -92,10 +93,14 @@ export function foldResultWith(readers: TextReaders, events: readonly CouncilEve
     verdict: null,
     verdict_source: null,
     checked: null,
+    object: null,
     ...conclusion,
     ...(eventsOfType(events, "chairman.finished").at(-1)?.chairman ?? EMPTY_CHAIRMAN_FIELDS),
     // A vote may end before every member was needed.
-    members: conclusion ? members.filter(({ status }) => status !== "pending") : members,
+    members:
+      conclusion || plan.topology === TOOL_TURN_TOPOLOGY
+        ? members.filter(({ status }) => status !== "pending")
+        : members,
     reviews: eventsOfType(events, "review.finished").map(({ review }) => review),
     rankings: eventsOfType(events, "rankings.tallied").at(-1)?.rankings ?? [],
     disputes: eventsOfType(events, "disputes.routed").at(-1)?.disputes ?? [],
@@ -163,17 +168,23 @@ function buildMemberResult(
     ({ check }) => check.name === name && check.candidate === "retry",
   );
   const shortAnswerText = retry ?? reply;
-  const failure = lastOutcome?.ok === false && !position ? lastOutcome.failure : null;
+  const validated = eventsOfType(events, "member.validated").findLast((event) => event.label === label);
+  const failure = position ? null : lastOutcome?.ok === false ? lastOutcome.failure : (validated?.failure ?? null);
+  const firstAnswer =
+    validated?.answer?.text ?? (replies.length > 0 ? replies.map(({ text }) => text).join("\n\n") : null);
+  const shortAnswer = validated
+    ? (!retry && validated.answer?.short_answer) || null
+    : shortAnswerText && readers.readShortAnswer(shortAnswerText.text);
   return {
     model,
     name,
     label,
     status: failure?.status ?? (lastOutcome || position ? "ok" : "pending"),
-    answer: position?.text ?? retry?.text ?? (replies.length > 0 ? replies.map(({ text }) => text).join("\n\n") : null),
+    answer: position?.text ?? retry?.text ?? firstAnswer,
     reasoning: reply?.reasoning || null,
-    short_answer: position ? position.short_answer : shortAnswerText && readers.readShortAnswer(shortAnswerText.text),
+    short_answer: position ? position.short_answer : shortAnswer,
     late: eventsOfType(events, "member.late").some((late) => late.label === label),
-    truncated: retry?.truncated ?? replies.some(({ truncated }) => truncated),
+    truncated: retry?.truncated ?? validated?.answer?.truncated ?? replies.some(({ truncated }) => truncated),
     latency_ms: lastOutcome ? lastOutcome.latency_ms + lookupMs : null,
     error_detail: failure && describeFailure(failure),
     lookups: lookups.map(({ tool, input, result }) => ({ tool, input, ok: result.ok })),

@@ -1,6 +1,7 @@
 import { marked, type Token } from "marked";
 import { describeToolCall } from "../rules/lookups.js";
 import type { MemberResult, Result } from "../schema/result.js";
+import { answerAsMarkdown, markdownCodeBlock } from "./answer.js";
 import { buildCalibrationTable } from "./calibration.js";
 import { buildCheckTable, describeCheck } from "./checks.js";
 import { tokenizeMarkdown } from "./lexer.js";
@@ -21,11 +22,6 @@ export function escapeMarkdown(text: string): string {
 function markdownTable([head = [], ...rows]: readonly (readonly string[])[]): string {
   const line = (cells: readonly string[]): string => `| ${cells.map(escapeMarkdown).join(" | ")} |`;
   return [line(head), line(head.map(() => "---")), ...rows.map(line)].join("\n");
-}
-
-export function markdownCodeBlock(text: string): string {
-  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3));
-  return `${fence}\n${text}\n${fence}`;
 }
 
 /**
@@ -61,7 +57,7 @@ export function resultAsMarkdown(result: Result, { details = true, dissent = tru
     ...result.notices.map((notice) => `> ${escapeMarkdown(notice)}`),
     `## ${escapeMarkdown(describeAnswerSource(result))}`,
     result.verdict && `**Verdict: ${result.verdict}**`,
-    result.answer && sanitizeMarkdown(result.answer),
+    result.answer !== null && sanitizeMarkdown(answerAsMarkdown(result)),
     sourcesAsMarkdown(result),
     minority &&
       `## Dissent\n\n${escapeMarkdown(`${memberNameForLabel(result, minority.label)}, on ${minority.topic}: ${minority.position}`)}`,

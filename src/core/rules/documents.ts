@@ -1,4 +1,5 @@
 /** The files and the evidence that the user gave, with this question or with an earlier one of the conversation. */
+import type { ToolStep } from "../schema/caller.js";
 import type { Brief, Plan } from "../schema/plan.js";
 import type { ConversationTurn, Evidence } from "../schema/request.js";
 import { type FencedBlock, fenced, splitFenced } from "./fence.js";
@@ -8,6 +9,14 @@ export function documentBlocks({ attachments, evidence }: Brief): FencedBlock[] 
     ...attachments.map(({ name, content }) => ({ title: `File: ${name}`, text: content })),
     ...evidence.map(({ source, content }) => ({ title: `Evidence: ${source}`, text: content })),
   ];
+}
+
+/** One step of the caller's tool loop as material, for a model that is not to continue it. */
+export function toolStepBlocks({ calls }: ToolStep): FencedBlock[] {
+  return calls.flatMap(({ name, input, output }) => [
+    { title: `The assistant's call of ${name}`, text: JSON.stringify(input) },
+    { title: `The result of ${name}`, text: output },
+  ]);
 }
 
 /** The name that the user gave a document, from its block's title. */

@@ -9,6 +9,10 @@ export interface ResponseSchema {
   strictSchema?: Record<string, unknown>;
   /** For a ballot: its `ranking` must be an ordering of exactly these letters. */
   orderOf?: string[];
+  /** It is the caller's, so it may use any keyword, and a provider's refusal of it says nothing about other schemas. */
+  isCallers?: true;
+  /** It is outside the subset of the strict modes, so it is sent without `strict`. */
+  isLenient?: boolean;
 }
 
 export interface Failure {

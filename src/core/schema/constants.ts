@@ -111,6 +111,10 @@ export const LIMITS = {
   image_bytes: 20 * MB,
   /** A request holds them all in one string, and is copied for each seat. */
   total_image_bytes: 100 * MB,
+  schema_bytes: 64 * 1024,
+  /** The levels of objects and lists in a caller's schema, and in a value that is validated against one. */
+  json_depth: 64,
+  caller_tools: 128,
 } as const;
 
 /**

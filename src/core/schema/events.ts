@@ -1,4 +1,6 @@
+import type { FencedBlock } from "../rules/fence.js";
 import type { CallUsage, Failure, Outcome } from "./call.js";
+import type { StepProviderData } from "./caller.js";
 import type { CheckRecord } from "./check.js";
 import type {
   BulkCommand,
@@ -58,6 +60,15 @@ export type StageEvent =
   | { type: "notice"; text: string | null; flag?: ResultFlag }
   | { type: "plan.changed"; changes: Partial<Plan> }
   | { type: "member.late"; label: string }
+  /** Under a schema: the member's JSON, perhaps from a repair, or why it gave none that fits. */
+  | {
+      type: "member.validated";
+      label: string;
+      answer?: { text: string; short_answer: string | null; truncated: boolean };
+      failure?: Failure;
+    }
+  /** The chairman has called the caller's tools. This is what the run that gets their results goes on from. */
+  | { type: "tools.requested"; advice: FencedBlock[]; step_provider_data: StepProviderData }
   /** `part` numbers the part of a change that the gate split, from 1, and is otherwise null. */
   | { type: "review.finished"; review: PeerReview; part?: number | null }
   | { type: "rankings.tallied"; rankings: RankedResponse[]; part?: number | null }

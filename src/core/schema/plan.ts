@@ -1,3 +1,4 @@
+import type { CallerTools, JsonSchema, StepProviderData } from "./caller.js";
 import type { PlannedCheck } from "./check.js";
 import type { FallbackMode, PromptName, ReasoningEffort, ResultFlag, Tier } from "./constants.js";
 import type { Attachment, Calibration, ConversationTurn, Evidence, ImageAttachment } from "./request.js";
@@ -121,6 +122,10 @@ export interface Plan {
   check?: PlannedCheck;
   /** With `--reuse`, the earlier runs of the question, whose replies may be used in this order. */
   reuses_runs?: string[];
+  /** The brief's schema came from a program's own validator, which may have more rules and cannot be stored. */
+  has_own_validator?: true;
+  /** For the steps of the caller's tool loop. It is not in the brief, since a signature may look like a secret. */
+  step_provider_data?: StepProviderData;
   /** How the seats came about, which a follow-up needs to know. Version 0.1.0 did not store it. */
   seating?: {
     /** False when the chairman was the tier's default or the first member. */
@@ -146,6 +151,11 @@ export interface Brief {
   evidence: Evidence[];
   history: ConversationTurn[];
   system?: string;
+  /** The answer must be JSON that fits it. */
+  schema?: JsonSchema;
+  caller_tools?: CallerTools;
+  /** The caller takes the answer alone, so it must not refer to the rest of the result. */
+  plain?: true;
   /** The user's decision on a value dispute. */
   ruling?: string;
   /** Plain data for a topology that needs more than a question. It is stored with the run. */

@@ -1,4 +1,6 @@
+import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { z } from "zod";
+import type { JsonSchema } from "./caller.js";
 import type { AnswerCheck } from "./check.js";
 import { IMAGE_MEDIA_TYPES, LIMITS, REASONING_EFFORTS, TIERS } from "./constants.js";
 
@@ -83,6 +85,7 @@ export const requestSchema = z.strictObject({
     .describe("The MCP servers whose tools members may call, by name."),
   history: z.array(conversationTurnSchema).optional().describe("Earlier turns of a conversation."),
   system: z.string().optional().describe("Instructions for every member and the chairman."),
+  schema: z.record(z.string(), z.unknown()).optional().describe("A JSON Schema that the answer must fit."),
   continue_run: z.string().min(1).optional().describe("The run that this question follows up."),
   calibration: calibrationSchema.optional(),
   max_usd: z.number().positive().optional(),
@@ -91,6 +94,13 @@ export const requestSchema = z.strictObject({
 
 /** With the options that only the user's own program or command line may give. No server accepts these. */
 export const ownRequestSchema = requestSchema.extend({
+  /** A JSON Schema, or a Standard Schema such as Zod's. */
+  schema: z
+    .custom<JsonSchema | StandardSchemaV1>(
+      (schema) => Object(schema) === schema,
+      "expected a JSON Schema as an object, or a Standard Schema such as Zod's",
+    )
+    .optional(),
   /** A shell command or a function. False turns off the check that the settings give. */
   check: z
     .custom<string | AnswerCheck | false>(

@@ -182,6 +182,14 @@ const conclusionSchema = z.object({
     .nullable()
     .optional()
     .describe("Whether the answer passed the run's check. Null when it was not checked, and absent in version 0.1.0."),
+  object: z
+    .unknown()
+    .optional()
+    .describe("With a schema, the answer parsed, which fits it. Otherwise null, and absent in version 0.1.0."),
+  tool_calls: z
+    .array(z.object({ id: z.string(), name: z.string(), input: z.record(z.string(), z.unknown()) }))
+    .optional()
+    .describe("The calls of the caller's own tools that the chairman asks for."),
   data: z.unknown().optional().describe("Whatever else the run's topology concluded."),
 });
 /** What a topology returns. A field left out is null or empty in the result. */

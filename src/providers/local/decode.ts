@@ -1,6 +1,8 @@
 /** One request to a loaded model. */
+
 import { randomInt } from "node:crypto";
 import type { ChatHistoryItem, ChatWrapper, Llama, LlamaModel } from "node-llama-cpp";
+import { isCallRequired } from "../../core/rules/caller-format.js";
 import { getErrorMessage } from "../../core/schema/errors.js";
 import type { MultipartMessage } from "../../core/schema/message.js";
 import { getMessageText } from "../../core/schema/message.js";
@@ -18,6 +20,7 @@ import {
   TOOL_CALL_TOKENS,
 } from "./generate.js";
 import { needsLookup, renderToolsAsText } from "./tool-prompt.js";
+import { simplifySchema } from "./tool-schema.js";
 
 export interface LoadedModel {
   engine: LlamaCppModule;
@@ -71,11 +74,13 @@ export async function loadModel(engine: LlamaCppModule, llama: Llama, modelPath:
 
 export async function generateReply(loaded: LoadedModel, request: ModelRequest): Promise<FinishResult> {
   const { model, templates, isTiny } = loaded;
-  const { shape, tools, signal, max_tokens, reasoning_effort = "none" } = request;
+  const { toolChoice, signal, max_tokens, reasoning_effort = "none" } = request;
+  const [shape, tools] = [toWritableShape(request), listCallableTools(request)];
   signal.throwIfAborted();
   const rejected = rejectUnsupportedParts(request.messages, ["text", "tool_call", "tool_result"], "an embedded model");
   if (rejected) return rejected;
-  const isCallForced = tools && loaded.isSmall && needsLookup(request.messages);
+  const isCallForced =
+    tools && (toolChoice ? isCallRequired({ choice: toolChoice }) : loaded.isSmall && needsLookup(request.messages));
   const template = shape || isCallForced || reasoning_effort === "none" ? templates.direct : templates.reasoning;
   const turns = joinTurns(renderToolsAsText(request.messages, tools));
   const history = [...turns.map(toChatHistoryItem), { type: "model" as const, response: [] }];
@@ -120,6 +125,19 @@ export async function generateReply(loaded: LoadedModel, request: ModelRequest):
   } finally {
     await context.dispose();
   }
+}
+
+/** The writer would fill an object whose fields are not listed with nothing, so the model writes that freely. */
+function toWritableShape({ shape }: ModelRequest): ModelRequest["shape"] {
+  if (!shape?.isCallers) return shape;
+  const schema = simplifySchema(shape.schema);
+  const isOpenObject = schema?.type === "object" && Object.keys(schema.properties ?? {}).length === 0;
+  return schema && !isOpenObject ? { schema: { ...schema } } : undefined;
+}
+
+function listCallableTools({ tools, toolChoice }: ModelRequest): ModelRequest["tools"] {
+  if (toolChoice === "none") return undefined;
+  return typeof toolChoice === "object" ? tools?.filter(({ name }) => name === toolChoice.name) : tools;
 }
 
 function toChatHistoryItem(message: MultipartMessage): ChatHistoryItem {

@@ -114,7 +114,8 @@ export async function generateTextOrCall(
     signal: request.signal,
     onText: (text) => request.onHiddenDelta?.(text),
   });
-  const call = await writeToolCall(decoder, isCallForced ? listToolsForForcedCall(request.messages, tools) : tools);
+  const isLookup = isCallForced && !request.toolChoice;
+  const call = await writeToolCall(decoder, isLookup ? listToolsForForcedCall(request.messages, tools) : tools);
   return { finish: "stop", completion_tokens: (free?.completion_tokens ?? 0) + decoder.tokensUsed, call };
 }
 

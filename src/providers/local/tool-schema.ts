@@ -1,4 +1,4 @@
-/** Reduces a tool's JSON Schema, which may be anything, to a finite one that the JSON writer can follow. */
+/** Reduces a tool's or a caller's JSON Schema, which may be anything, to a finite one that the JSON writer can follow. */
 import { unescape as unescapeUri } from "node:querystring";
 import { isRecord } from "../../core/rules/json.js";
 import type { JsonSchema } from "./json-writer.js";
@@ -25,11 +25,14 @@ const TYPES = ["object", "array", "string", "number", "integer", "boolean", "nul
 
 /** A schema that no finite object fits gives the empty object, and the tool then says what it lacks. */
 export function simplifyToolSchema(root: RawSchema): JsonSchema {
-  const place = { root, references: [], depth: 0, repeats: 1, budget: { nodes: MAX_NODES } };
-  return simplify({ ...root, type: "object" }, place) ?? { type: "object" };
+  return simplifySchema({ ...root, type: "object" }) ?? { type: "object" };
 }
 
 /** Undefined if no value fits, or none within the limits. */
+export function simplifySchema(root: RawSchema): JsonSchema | undefined {
+  return simplify(root, { root, references: [], depth: 0, repeats: 1, budget: { nodes: MAX_NODES } });
+}
+
 function simplify(given: unknown, outer: Place): JsonSchema | undefined {
   if (given === false || outer.depth > MAX_DEPTH || outer.budget.nodes-- <= 0) return undefined;
   const place = { ...outer, depth: outer.depth + 1 };

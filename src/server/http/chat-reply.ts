@@ -1,14 +1,18 @@
 /** Formats a run as an OpenAI chat completion. */
 import { z } from "zod";
-import { escapeMarkdown, sourcesAsMarkdown } from "../../core/report/markdown.js";
-import { describeAnswerSource } from "../../core/report/text.js";
-import type { CouncilEvent } from "../../core/schema/events.js";
+import { keepStart } from "../../core/rules/cut-text.js";
 import type { Result } from "../../core/schema/result.js";
-import { createProgressFormatter } from "../telemetry/progress.js";
+import type { ChatReply, ReplyPiece } from "../chat/reply.js";
 import { httpResultSchema } from "./contract.js";
 import { runInterruptedError } from "./council.js";
-import { HttpError, toHttpError } from "./errors.js";
+import { toHttpError } from "./errors.js";
 import { formatSseEvent } from "./sse.js";
+
+const toolCallSchema = z.object({
+  id: z.string(),
+  type: z.literal("function"),
+  function: z.object({ name: z.string(), arguments: z.string() }),
+});
 
 export const completionSchema = z
   .object({
@@ -19,9 +23,14 @@ export const completionSchema = z
     choices: z.array(
       z.object({
         index: z.int(),
-        message: z.object({ role: z.literal("assistant"), content: z.string(), refusal: z.null() }),
+        message: z.object({
+          role: z.literal("assistant"),
+          content: z.string().nullable().describe("Null only beside tool calls."),
+          refusal: z.null(),
+          tool_calls: z.array(toolCallSchema).optional(),
+        }),
         logprobs: z.null(),
-        finish_reason: z.enum(["stop", "length"]),
+        finish_reason: z.enum(["stop", "length", "tool_calls"]),
       }),
     ),
     usage: z
@@ -39,44 +48,34 @@ type ChatCompletion = z.infer<typeof completionSchema>;
 
 export type CompletionMetadata = Pick<ChatCompletion, "id" | "created" | "model">;
 
-export function toChatCompletion(metadata: CompletionMetadata, result: Result): ChatCompletion {
-  const message = { role: "assistant", content: toChatContent(result), refusal: null } as const;
-  const choices = [{ index: 0, message, logprobs: null, finish_reason: toFinishReason(result) }];
+export function toChatCompletion(metadata: CompletionMetadata, reply: ChatReply): ChatCompletion {
+  const { content, tool_calls, finish, result } = reply;
+  const calls = tool_calls.length > 0 && { content: content || null, tool_calls: tool_calls.map(toChatToolCall) };
+  const message = { role: "assistant", content, refusal: null, ...calls } as const;
+  const choices = [{ index: 0, message, logprobs: null, finish_reason: finish }];
   return { ...metadata, object: "chat.completion", choices, usage: toChatUsage(result), council: result };
 }
 
-/**
- * Sent text cannot be taken back, and a chairman can fail half way. So the synthesis streams as
- * reasoning, and the content follows when the run has ended and it is known who wrote it.
- */
 export async function* streamChatChunks(
   metadata: CompletionMetadata,
-  events: AsyncIterable<CouncilEvent>,
+  pieces: AsyncIterable<ReplyPiece>,
   { runId, withUsage }: { runId: string; withUsage: boolean },
 ): AsyncGenerator<string> {
   const chunk = (rest: object): string => formatSseEvent({ ...metadata, object: "chat.completion.chunk", ...rest });
   const delta = (delta: object): string => chunk({ choices: [{ index: 0, delta, finish_reason: null }] });
-  const formatProgress = createProgressFormatter();
-  let isMidLine = false;
   yield delta({ role: "assistant", content: "" });
   try {
-    for await (const event of events) {
-      const line = formatProgress(event);
-      if (line) {
-        yield delta({ reasoning_content: `${isMidLine ? "\n\n" : ""}${line}\n\n` });
-        isMidLine = false;
-      } else if (event.type === "call.delta" && event.stage === "synthesis" && event.channel === "text") {
-        yield delta({ reasoning_content: event.text });
-        isMidLine = true;
-      } else if (event.type === "run.finished") {
-        const { result } = event;
-        const content = toChatContent(result);
-        yield delta({ reasoning_content: [...result.notices, describeAnswerSource(result)].join("\n\n") });
-        yield delta({ content });
-        yield chunk({ choices: [{ index: 0, delta: {}, finish_reason: toFinishReason(result) }], council: result });
-        if (withUsage) yield chunk({ choices: [], usage: toChatUsage(result) });
-        return yield "data: [DONE]\n\n";
+    for await (const piece of pieces) {
+      if (piece.type !== "finish") {
+        yield delta({ [piece.type === "content" ? "content" : "reasoning_content"]: piece.text });
+        continue;
       }
+      const { tool_calls, finish, result } = piece.reply;
+      for (const [index, call] of tool_calls.entries())
+        yield delta({ tool_calls: [{ index, ...toChatToolCall(call) }] });
+      yield chunk({ choices: [{ index: 0, delta: {}, finish_reason: finish }], council: result });
+      if (withUsage) yield chunk({ choices: [], usage: toChatUsage(result) });
+      return yield "data: [DONE]\n\n";
     }
     throw runInterruptedError(runId);
   } catch (error) {
@@ -85,25 +84,23 @@ export async function* streamChatChunks(
   }
 }
 
-/** A chat client shows nothing but the content, so whatever was lost is said there, above the answer. */
-function toChatContent(result: Result): string {
-  const { run_id, status, answer, notices, members } = result;
-  if (status === "cancelled") throw new HttpError("run_cancelled", notices.join(" "), { run_id });
-  if (answer === null) {
-    const causes = notices.length > 0 ? notices : members.flatMap(({ error_detail }) => error_detail ?? []);
-    throw new HttpError("run_failed", ["The council has no answer.", ...causes].join(" "), { run_id });
-  }
-  const cited = [answer, sourcesAsMarkdown(result)].filter(Boolean).join("\n\n");
-  if (status === "complete" && !result.needs_human) return cited;
-  return [
-    ...notices.map((notice) => `> ${escapeMarkdown(notice)}`),
-    `**${escapeMarkdown(describeAnswerSource(result))}**`,
-    cited,
-  ].join("\n\n");
+function toChatToolCall({ id, name, input }: ChatReply["tool_calls"][number]): z.infer<typeof toolCallSchema> {
+  return { id, type: "function", function: { name, arguments: JSON.stringify(input) } };
 }
 
-function toFinishReason({ flags }: Result): "stop" | "length" {
-  return flags.includes("truncated") ? "length" : "stop";
+/** Proxies refuse a response whose headers pass 4 kB. */
+const MAX_NOTICES_HEADER_LENGTH = 2500;
+const MAX_HEADER_NOTICE_LENGTH = 400;
+const MORE_NOTICES = "The rest are in the `council` field.";
+
+/** A JSON list in ASCII, so that no text of a model's or a provider's can end the header. */
+export function toNoticesHeader(notices: readonly string[]): string {
+  const write = (texts: readonly string[]): string =>
+    JSON.stringify(texts).replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  if (write(notices).length <= MAX_NOTICES_HEADER_LENGTH) return write(notices);
+  const kept = notices.map((notice) => keepStart(notice, MAX_HEADER_NOTICE_LENGTH));
+  while (write([...kept, MORE_NOTICES]).length > MAX_NOTICES_HEADER_LENGTH) kept.pop();
+  return write([...kept, MORE_NOTICES]);
 }
 
 function toChatUsage({ usage }: Result): ChatCompletion["usage"] {

@@ -3,8 +3,11 @@
 import { z } from "zod";
 import { keepStart } from "../../core/rules/cut-text.js";
 import { didYouMean } from "../../core/rules/suggest-name.js";
+import type { JsonSchema } from "../../core/schema/caller.js";
 import { TIERS, TOPOLOGIES } from "../../core/schema/constants.js";
-import type { ConversationTurn, RunRequest } from "../../core/schema/request.js";
+import type { RunRequest } from "../../core/schema/request.js";
+import type { ChatInput } from "../chat/conversation.js";
+import { chatMessageSchema, throwInvalidParam, toChatMessage } from "./chat-messages.js";
 import { HttpError } from "./errors.js";
 
 /** Each id that a client can pick, and the options that it stands for. */
@@ -17,20 +20,40 @@ export const CHAT_MODELS: ReadonlyMap<string, RunRequest> = new Map<string, RunR
     .map((topology) => [`council/${topology}`, { topology }] as const),
 ]);
 
-const contentPartSchema = z.looseObject({ type: z.string(), text: z.string().optional() });
-const message = z.looseObject({
-  role: z.enum(["system", "developer", "user", "assistant", "tool", "function"]),
-  content: z.union([z.string(), z.array(contentPartSchema), z.null()]).optional(),
+const jsonSchema = z.record(z.string(), z.unknown());
+const functionType = z.literal("function", 'expected "function", the only type of tool that the council can call');
+const toolSchema = z.looseObject({
+  type: functionType,
+  function: z.looseObject({
+    name: z.string(),
+    description: z.string().nullish(),
+    parameters: jsonSchema.nullish(),
+    strict: z.boolean().nullish(),
+  }),
 });
-type ChatMessage = z.infer<typeof message>;
+const toolChoiceSchema = z.union(
+  [
+    z.enum(["auto", "none", "required"]),
+    z.looseObject({ type: functionType, function: z.looseObject({ name: z.string() }) }),
+  ],
+  'expected "auto", "none", "required" or {"type": "function", "function": {"name": …}}',
+);
+const responseFormatSchema = z.looseObject({
+  type: z.enum(["text", "json_object", "json_schema"]),
+  json_schema: z.looseObject({ description: z.string().nullish(), schema: jsonSchema.nullish() }).nullish(),
+});
 
 export const chatRequestSchema = z
   .looseObject({
     model: z.string().meta({ description: "An id from /v1/models.", examples: [...CHAT_MODELS.keys()] }),
-    messages: z.array(message).min(1),
+    messages: z.array(chatMessageSchema).min(1),
     stream: z.boolean().nullish(),
     stream_options: z.looseObject({ include_usage: z.boolean().nullish() }).nullish(),
     seed: z.int().nullish(),
+    response_format: responseFormatSchema.nullish(),
+    tools: z.array(toolSchema).nullish(),
+    tool_choice: toolChoiceSchema.nullish(),
+    parallel_tool_calls: z.boolean().nullish(),
   })
   .meta({ id: "ChatRequest" });
 type ChatRequest = z.infer<typeof chatRequestSchema>;
@@ -42,11 +65,11 @@ const UNSUPPORTED_CHAT_FIELDS: Record<
   string,
   [isAsked: (value: unknown, all: ChatRequest) => boolean, because: string]
 > = {
-  tools: [(value, all) => isSetAndNonEmpty(value) && all.tool_choice !== "none", "calls no tools"],
-  functions: [(value, all) => isSetAndNonEmpty(value) && all.function_call !== "none", "calls no functions"],
-  tool_choice: [(value) => value !== "none" && value !== "auto", "calls no tools"],
+  functions: [
+    (value, all) => isSetAndNonEmpty(value) && all.function_call !== "none",
+    "takes functions only as `tools`",
+  ],
   n: [(value) => value !== 1, "gives one answer"],
-  response_format: [(value) => (value as { type?: unknown }).type !== "text", "answers in Markdown"],
   logprobs: [isSetAndNonEmpty, "has no token probabilities"],
   modalities: [(value) => [value].flat().some((kind) => kind !== "text"), "answers in text"],
   audio: [isSetAndNonEmpty, "answers in text"],
@@ -62,42 +85,39 @@ export function optionsForChatModel(model: string): RunRequest {
   throw new HttpError("model_not_found", message, { param: "model" });
 }
 
-export function parseChatRequest(chat: ChatRequest): { question: string; request: RunRequest } {
+export function parseChatRequest(chat: ChatRequest): Omit<ChatInput, "plain"> & { request: RunRequest } {
   const options = optionsForChatModel(chat.model);
   for (const [field, [isAsked, because]] of Object.entries(UNSUPPORTED_CHAT_FIELDS)) {
     const value = chat[field] ?? undefined;
     if (value !== undefined && isAsked(value, chat))
       throwInvalidParam(field, `The council ${because}. Leave out ${field}.`);
   }
-
-  const instructions: string[] = [];
-  const turns: ConversationTurn[] = [];
-  chat.messages.forEach((message, index) => {
-    const { role } = message;
-    if (role === "tool" || role === "function" || isSetAndNonEmpty(message.tool_calls))
-      throwInvalidParam(
-        `messages.${index}`,
-        "The council calls no tools, so it cannot read a conversation that did. Start a new one.",
-      );
-    const content = readMessageText(message, `messages.${index}.content`);
-    if (!content.trim()) return;
-    if (role === "system" || role === "developer") instructions.push(content);
-    else turns.push({ role, content });
-  });
-  const last = turns.pop();
-  if (last?.role !== "user")
-    throwInvalidParam("messages", "The last message must be the user's question, and not empty.");
-  const system = instructions.join("\n\n") || undefined;
-  return { question: last.content, request: { ...options, system, history: turns, seed: chat.seed ?? undefined } };
+  return {
+    messages: chat.messages.map(toChatMessage),
+    tools: readTools(chat),
+    request: { ...options, seed: chat.seed ?? undefined, schema: readSchema(chat) },
+  };
 }
 
-function readMessageText({ content }: ChatMessage, param: string): string {
-  if (!Array.isArray(content)) return content ?? "";
-  const other = content.find(({ type }) => type !== "text");
-  if (other) throwInvalidParam(param, `The council reads only text. Leave out the ${keepStart(other.type, 100)} part.`);
-  return content.map(({ text = "" }) => text).join("\n\n");
+function readTools({ tools, tool_choice, parallel_tool_calls }: ChatRequest): ChatInput["tools"] {
+  const definitions = (tools ?? []).map(({ function: { name, description, parameters, strict } }) => ({
+    name,
+    description: description ?? "",
+    parameters: parameters ?? {},
+    ...(strict && { strict }),
+  }));
+  const choice = tool_choice ?? "auto";
+  return {
+    definitions,
+    choice: typeof choice === "string" ? choice : { name: choice.function.name },
+    parallel: parallel_tool_calls ?? true,
+  };
 }
 
-function throwInvalidParam(param: string, message: string): never {
-  throw new HttpError("invalid_request", message, { param });
+function readSchema({ response_format: format }: ChatRequest): JsonSchema | undefined {
+  if (!format || format.type === "text") return undefined;
+  if (format.type === "json_object") return { type: "object" };
+  const { schema, description } = format.json_schema ?? {};
+  if (!schema) throwInvalidParam("response_format", "Give the JSON Schema in response_format.json_schema.schema.");
+  return { ...(description && { description }), ...schema };
 }

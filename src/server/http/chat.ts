@@ -1,8 +1,11 @@
 /** The council as one model, for any client of OpenAI's chat API. */
+
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
+import { readConversation, readSavedRun } from "../chat/conversation.js";
+import { streamChatReply, toChatReply } from "../chat/reply.js";
 import type { CouncilService } from "../service.js";
-import { completionSchema, streamChatChunks, toChatCompletion } from "./chat-reply.js";
+import { completionSchema, streamChatChunks, toChatCompletion, toNoticesHeader } from "./chat-reply.js";
 import { CHAT_MODELS, chatRequestSchema, optionsForChatModel, parseChatRequest } from "./chat-request.js";
 import { ERROR_RESPONSES, type HttpApp, jsonRequestBody, jsonResponse } from "./contract.js";
 import { waitForRun } from "./council.js";
@@ -62,15 +65,33 @@ export function addChatRoutes(app: HttpApp, service: CouncilService): void {
     }),
     async (c) => {
       const chat = c.req.valid("json");
-      const { question, request } = parseChatRequest(chat);
+      const { chat_plain_content: plain = false, chat_stream_synthesis: streamsSynthesis = false } =
+        service.council.internals.settings.data.server ?? {};
+      const { request, ...input } = parseChatRequest(chat);
+      const { question, options } = await readConversation({ ...input, plain }, (id) =>
+        readSavedRun(service.council.store, id),
+      );
+      const style = {
+        plain,
+        streamsSynthesis,
+        hasSchema: Boolean(request.schema),
+        hasTools: Boolean(options.chat.tools),
+      };
       const { signal } = c.req.raw;
-      const runId = await service.ask(question, request);
+      const runId = await service.ask(question, { ...request, ...options });
       const metadata = { id: `chatcmpl-${runId}`, created: epochSeconds(), model: chat.model };
-      if (!chat.stream) return c.json(toChatCompletion(metadata, await waitForRun(service, runId, signal)), 200);
+      c.header("X-Council-Run-Id", runId);
+      if (!chat.stream) {
+        const result = await waitForRun(service, runId, signal);
+        c.header("X-Council-Status", result.status);
+        c.header("X-Council-Notices", toNoticesHeader(result.notices));
+        return c.json(toChatCompletion(metadata, toChatReply(result, style)), 200);
+      }
 
       service.cancelOnAbort(runId, signal);
       const withUsage = chat.stream_options?.include_usage === true;
-      return sseResponse(c, streamChatChunks(metadata, service.council.watch(runId, { signal }), { runId, withUsage }));
+      const pieces = streamChatReply(service.council.watch(runId, { signal }), style);
+      return sseResponse(c, streamChatChunks(metadata, pieces, { runId, withUsage }));
     },
   );
 }

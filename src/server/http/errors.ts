@@ -1,9 +1,12 @@
 /** One shape for every error, which is also the one that OpenAI's clients read. */
+
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { CouncilError } from "../../core/schema/errors.js";
 import { AdmissionError } from "../admission-error.js";
+import { ConversationError } from "../chat/conversation.js";
+import { NoAnswerError } from "../chat/reply.js";
 
 const HTTP_STATUS_BY_CODE = {
   invalid_request: 400,
@@ -63,6 +66,12 @@ export class HttpError extends Error {
 /** Anything but a known refusal is a bug, whose details are for the log alone. */
 export function toHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
+  if (error instanceof NoAnswerError) {
+    const { status, run_id } = error.result;
+    return new HttpError(status === "cancelled" ? "run_cancelled" : "run_failed", error.message, { run_id });
+  }
+  if (error instanceof ConversationError)
+    return new HttpError(error.code, error.message, { param: ["messages", error.index ?? []].flat().join(".") });
   if (error instanceof CouncilError || error instanceof AdmissionError) return new HttpError(error.code, error.message);
   if (error instanceof HTTPException && error.status === 415)
     return new HttpError("unsupported_media_type", "Send the body as JSON, with Content-Type: application/json.");

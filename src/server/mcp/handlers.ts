@@ -15,9 +15,10 @@ type ToolHandlers = {
 
 const TOOL_HANDLERS: ToolHandlers = {
   async consult_council(input, service, call) {
-    const { query, confidence, verdict_type, include_details, include_dissent, wait_seconds, ...rest } = input;
-    const request = { ...rest, tier: confidence, verdict: verdict_type };
-    const run = await service.ask(query, request, { unattended: call.isRemote || undefined });
+    const { query, confidence, verdict_type, include_details, include_dissent, wait_seconds, repo, ...rest } = input;
+    const request = { ...rest, repo: repo === true ? "." : repo, tier: confidence, verdict: verdict_type };
+    const folders = call.isRemote ? undefined : [...call.roots, service.council.internals.settings.cwd];
+    const run = await service.ask(query, request, { unattended: call.isRemote || undefined, folders });
     const result = await waitAndCancelOnAbort(service, run, wait_seconds, call);
     const isRaw = rest.on_partial === "return_raw" && result.flags.includes("member_lost");
     return runToToolResult(result, { include_details: include_details ?? isRaw, include_dissent });

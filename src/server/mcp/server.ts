@@ -1,8 +1,14 @@
-import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
+import {
+  type CallToolResult,
+  type InputRequiredResult,
+  McpServer,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
 import type { ZodType } from "zod";
 import { VERSION } from "../../config/version.js";
 import type { CouncilService } from "../service.js";
-import { MCP_TOOLS, type ToolName } from "./tools.js";
+import { findRoots } from "./roots.js";
+import { MCP_TOOLS, type ToolInput, type ToolName } from "./tools.js";
 
 export interface McpOptions {
   /** Called for each tool call and not before, so that listing the tools waits for nothing else to load. */
@@ -21,8 +27,12 @@ export function createMcpServer(options: McpOptions): McpServer {
     { capabilities: { tools: { listChanged: false } } },
   );
   for (const name of Object.keys(MCP_TOOLS) as ToolName[]) {
-    const call = async (input: unknown, { mcpReq }: ServerContext): Promise<CallToolResult> =>
-      (await import("./handlers.js")).callTool(name, input, { ...options, request: mcpReq });
+    const call = async (input: unknown, { mcpReq }: ServerContext): Promise<CallToolResult | InputRequiredResult> => {
+      const mayNamePaths = name === "consult_council" && !options.isRemote;
+      const roots = mayNamePaths ? await findRoots(server, mcpReq, input as ToolInput<"consult_council">) : [];
+      if (!Array.isArray(roots)) return roots;
+      return (await import("./handlers.js")).callTool(name, input, { ...options, request: mcpReq, roots });
+    };
     server.registerTool<ZodType, ZodType>(name, MCP_TOOLS[name], call);
   }
   return server;

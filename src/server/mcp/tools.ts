@@ -1,6 +1,7 @@
 /** What an agent reads before it chooses a tool. Every word here is sent with each of its requests. */
+
 import { z } from "zod";
-import { TIERS, TOPOLOGIES } from "../../core/schema/constants.js";
+import { LIMITS, TIERS, TOPOLOGIES } from "../../core/schema/constants.js";
 import { councilPlanSchema, planRequestSchema } from "../../core/schema/council-plan.js";
 import { healthSchema } from "../../core/schema/health.js";
 import { requestSchema } from "../../core/schema/request.js";
@@ -8,10 +9,11 @@ import { resultSchema } from "../../core/schema/result.js";
 import { changeOptionsSchema } from "../../gate/options.js";
 import { gateResultSchema } from "../../gate/result.js";
 import { evidenceField, filesField, removeNullFields } from "../request-fields.js";
+import { parseStringArguments } from "./string-arguments.js";
 
 /** Null is accepted but left out of the schema, where it would lengthen every field. */
 const toolInputSchema = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.preprocess(removeNullFields, z.strictObject(shape));
+  z.preprocess((input) => removeNullFields(parseStringArguments(input, shape)), z.strictObject(shape));
 
 const { continue_run, stakes, max_usd } = requestSchema.shape;
 const tier = z.enum(TIERS).optional();
@@ -53,7 +55,7 @@ export const MCP_TOOLS = {
   consult_council: {
     title: "Consult the council",
     description:
-      "Several models answer independently and rank each other blind, and a chairman writes one answer, with their disagreements. N members cost 2N+1 paid calls and up to a few minutes, so use it where a wrong answer is costly: a design choice, a risky change, a second opinion. Not for lookups or routine edits. Members see only the query, so put the context in it. If the status is `running`, call get_run; do not ask again.",
+      "Several models answer independently and rank each other blind, and a chairman writes one answer, with their disagreements. N members cost 2N+1 paid calls and up to a few minutes, so use it where a wrong answer is costly: a design choice, a risky change, a second opinion. Not for lookups or routine edits. Members see only what you pass: name code in `files` or `repo` rather than retyping it. If the status is `running`, call get_run; do not ask again.",
     inputSchema: toolInputSchema({
       query: z.string().min(1).describe("The question, with all that is needed to answer it."),
       confidence: tier.describe("The tier: quick is the cheapest. Leave it out for the user's default."),
@@ -66,7 +68,22 @@ export const MCP_TOOLS = {
       verdict_type: z.enum(["synthesis", "binary"]).optional().describe("binary gives approved or rejected."),
       ...displayOptionFields,
       evidence: evidenceField,
-      files: requestSchema.shape.files.describe("Web addresses to attach, if the server allows it. Not paths."),
+      files: requestSchema.shape.files.describe(
+        "Paths, folders or globs in the workspace to attach (not over HTTP), or web addresses if the server allows.",
+      ),
+      repo: z
+        .union([z.string().min(1), z.boolean()])
+        .optional()
+        .describe(
+          "A folder in the workspace, such as `.`, for members to search and read. Over HTTP, a name that the server offers.",
+        ),
+      models: z
+        .array(z.string().trim().min(1).max(300))
+        .min(1)
+        .max(LIMITS.members)
+        .optional()
+        .describe("The members' ids. Leave it out for the user's council."),
+      schema: requestSchema.shape.schema.describe("A JSON Schema for the answer, which is then in `object`."),
       continue_run,
       on_partial: requestSchema.shape.on_partial.describe(
         "If a member is lost: synthesise (default), error, or return_raw answers.",

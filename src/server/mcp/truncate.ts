@@ -10,6 +10,9 @@ const MIN_TRUNCATED_LENGTH = 120;
 /** What the caller came for is the last to be cut. */
 const FIELDS_TRUNCATED_LAST: readonly string[] = ["answer", "notices", "rationale", "blocking_issues"];
 
+const OBJECT_TOO_LARGE =
+  "The object is too large for one result. Call get_run with offset 0 to read its JSON in pages.";
+
 /** As many whole characters from `offset` on as fit in so many bytes. */
 export function readTextPage(
   text: string,
@@ -34,6 +37,15 @@ export function shrinkResult(
   { targetBytes, maxBytes }: { targetBytes: number; maxBytes: number },
 ): object {
   const entries = Object.entries(data);
+  // A shortened object might not fit its schema, so it is given whole or not at all.
+  if ("object" in data && data.object !== null && data.object !== undefined) {
+    const { object, ...others } = data;
+    const bytes = jsonByteLength(object);
+    if (bytes > maxBytes / 2)
+      return { ...shrinkResult(others, { targetBytes, maxBytes }), object: null, next_step: OBJECT_TOO_LARGE };
+    const shrunk = shrinkResult(others, { targetBytes, maxBytes: maxBytes - bytes });
+    return shrunk === others ? data : { ...shrunk, object };
+  }
   const [essential, secondary] = [true, false].map((isEssential) =>
     Object.fromEntries(entries.filter(([key]) => FIELDS_TRUNCATED_LAST.includes(key) === isEssential)),
   ) as [object, object];

@@ -13,6 +13,8 @@ const HEARTBEAT_MS = 10_000;
 
 export interface McpToolCall extends McpOptions {
   request: ServerContext["mcpReq"];
+  /** The client's workspace folders, if the call names a path. */
+  roots: readonly string[];
 }
 
 /** For the call that started the run: cancelling the call cancels the run. */

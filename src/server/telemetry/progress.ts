@@ -1,5 +1,6 @@
 import { describeToolEvent } from "../../core/report/sources.js";
 import { formatCost, formatDuration } from "../../core/report/text.js";
+import { TOOL_TURN_TOPOLOGY } from "../../core/schema/caller.js";
 import type { CouncilEvent } from "../../core/schema/events.js";
 
 /** Returns a function that formats a progress line for each notable event, and gives null for the others. */
@@ -8,6 +9,8 @@ export function createProgressFormatter(): (event: CouncilEvent) => string | nul
   return (event) => {
     switch (event.type) {
       case "run.started":
+        if (event.plan.topology === TOOL_TURN_TOPOLOGY)
+          return `Run ${event.run_id}: the chairman reads the tools' results`;
         return `Run ${event.run_id}: ${event.plan.topology}, with ${event.plan.members.map(({ name }) => name).join(", ")}`;
       case "call.started":
         return event.stage === "synthesis" ? `synthesis ${event.seat}: writing` : null;

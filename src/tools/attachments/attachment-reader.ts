@@ -1,8 +1,10 @@
 /** Reads the files, folders, globs and addresses of one request, and stops at the first that passes a limit. */
+
 import { isAbsolute, resolve, sep } from "node:path";
 import { LIMITS } from "../../core/schema/constants.js";
 import { CouncilError } from "../../core/schema/errors.js";
 import type { Attachment, ImageAttachment } from "../../core/schema/request.js";
+import { confinePath } from "../confine-path.js";
 import { nameWithCredentialTarget } from "../linked-name.js";
 import { inputTooLargeError } from "../text-file.js";
 import type { DownloadOptions } from "../web/download.js";
@@ -41,17 +43,22 @@ export class AttachmentReader {
     this.#options = options;
   }
 
+  /** With `folders`, a path must lie inside one of them, and is taken from there and not from `cwd`. */
   async read(
     entries: readonly string[],
-    { cwd, takesImages }: Pick<FileList, "cwd" | "takesImages">,
+    { cwd, takesImages, folders }: Pick<FileList, "cwd" | "takesImages"> & { folders?: readonly string[] },
   ): Promise<ReadFiles> {
     const list: FileList = { cwd, takesImages, documents: [], images: [], paths: new Set() };
-    for (const written of entries) {
-      if (isWebAddress(written)) {
-        await this.#add(list, await this.#download(written));
+    for (const entry of entries) {
+      if (isWebAddress(entry)) {
+        await this.#add(list, await this.#download(entry));
         continue;
       }
-      const expansion = await expandPath(written, cwd, this.#options.signal);
+      const { folder, relativePath: written } = folders
+        ? confinePath(entry, folders)
+        : { folder: cwd, relativePath: entry };
+      list.cwd = folder;
+      const expansion = await expandPath(written, folder, this.#options.signal);
       await (expansion ? this.#addExpansion(list, written, expansion) : this.#addFile(list, written));
     }
     return { documents: list.documents, images: list.images };

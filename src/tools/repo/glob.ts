@@ -1,5 +1,5 @@
 import picomatch from "picomatch";
-import { finishesWithin } from "./time-limit.js";
+import { finishesWithin } from "../time-limit.js";
 
 const GLOB_MS = 3000;
 

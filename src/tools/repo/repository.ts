@@ -123,7 +123,7 @@ export class Repository {
   }
 }
 
-function toInside(folder: string, path: string): string | null {
+export function toInside(folder: string, path: string): string | null {
   const names = relative(folder, path).split(sep);
   return names[0] === ".." || isAbsolute(names.join(sep)) ? null : names.join("/");
 }

@@ -1,8 +1,9 @@
 /** One search, in the thread. It picks files quickly, and finds their hits once the guard has seen them. */
+
+import { finishesWithin } from "../time-limit.js";
 import { type FileText, readFileTextOrNull } from "./file-text.js";
 import type { GuardedLine, SearchPattern } from "./pattern.js";
 import type { Entry } from "./repository.js";
-import { finishesWithin } from "./time-limit.js";
 
 export interface Candidate extends FileText, Pick<Entry, "path" | "realPath"> {}
 
