@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the README's first command with no key and no settings, on the real trial models, and checks
-# that all three stages ran. The first time, it downloads 1 GB into the model cache. Build first,
+# that all three stages ran and that --schema is obeyed. The first time, it downloads 1 GB into the model cache. Build first,
 # or name an installed copy of the command.
 set -euo pipefail
 
@@ -30,4 +30,16 @@ council show last --json | node --input-type=module -e '
   // Weights that were repacked wrongly load without complaint, and write nonsense.
   assert.match([answer, ...members.map((member) => member.answer)].join(" "), /scatter|atmosphere/i);
 '
-echo "The trial council answered through all three stages."
+
+schema='{"type": "object", "required": ["animal", "legs", "flies"], "properties": {
+  "animal": {"type": "string", "minLength": 1, "maxLength": 20},
+  "legs": {"type": "integer", "minimum": 0, "maximum": 8},
+  "flies": {"type": "boolean"}}}'
+council ask --local --tier quick --no-review --schema "$schema" "Describe a spider." | node --input-type=module -e '
+  import assert from "node:assert/strict";
+  import { json } from "node:stream/consumers";
+  const { animal, legs, flies } = await json(process.stdin);
+  assert.match(animal, /^.{1,20}$/su);
+  assert.ok(Number.isInteger(legs) && legs >= 0 && legs <= 8 && typeof flies === "boolean");
+'
+echo "The trial council answered through all three stages, and then in a schema."

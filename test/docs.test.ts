@@ -1,4 +1,5 @@
 /** The reference pages name exactly what the code has: no less, and no more. */
+
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
@@ -6,6 +7,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { buildProgram } from "../src/cli/program.js";
 import { ENV_PATH_VARIABLES, ENV_SETTINGS } from "../src/config/environment.js";
+import { translatePythonVariable } from "../src/config/python-settings.js";
 import { settingsSchema } from "../src/config/schema.js";
 import { URL_VARIABLE_NAMES } from "../src/config/url-variables.js";
 import { API_KEY_VARIABLES } from "../src/config/vendors.js";
@@ -81,7 +83,8 @@ test("environment variables", () => {
   // LLM_COUNCIL_STAGE is set for a command, not read.
   const known = [...own, "LLM_COUNCIL_MODELS_TIER", "LLM_COUNCIL_STAGE"];
   for (const page of PAGES)
-    for (const name of read(page).match(/LLM_COUNCIL_[A-Z_]+/g) ?? []) expect(known, page).toContain(name);
+    for (const name of read(page).match(/LLM_COUNCIL_[A-Z_]+/g) ?? [])
+      if (!translatePythonVariable(name, "1")) expect(known, page).toContain(name);
 });
 
 test("commands, and the options of ask", () => {
