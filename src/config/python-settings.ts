@@ -40,6 +40,8 @@ const BIAS: Counterpart = { advice: "`llm-council stats` always measures the rev
 const SAFETY: Counterpart = { advice: "test answers with --check" };
 const WEBHOOKS: Counterpart = { advice: "list each address under server.webhooks" };
 const LOGS: Counterpart = { advice: "use server.log_level and /metrics" };
+const CACHE: Counterpart = { advice: "use --reuse" };
+const GATEWAY_FALLBACK: Counterpart = { advice: "seat members on several gateways, and set council.chairman_fallback" };
 const KEYS: Counterpart = { advice: "keep keys in the environment or a .env" };
 
 /** By path, where `*` is any name. A section may stand at the top of the file or under `council`. */
@@ -53,7 +55,7 @@ const FILE_SETTINGS: Record<string, Counterpart> = {
   "tiers.pools.*.peer_review": { advice: "use council.review or council.max_reviewers" },
   "tiers.escalation": TRIAGE,
   "gateways.enabled": { advice: "gateways and their breakers are always on", isUsual: isTrue },
-  "gateways.fallback": { advice: "seat members on several gateways, and set council.chairman_fallback" },
+  "gateways.fallback": GATEWAY_FALLBACK,
   "gateways.providers.*.enabled": { advice: "a gateway is used only by the seats that name it", isUsual: isTrue },
   "gateways.providers.*.timeout_seconds": { to: "gateways.providers.*.timeout", convert: toMilliseconds },
   "gateways.providers.*.hardware_profile": { advice: "set the gateway's concurrency and context_tokens" },
@@ -70,7 +72,7 @@ const FILE_SETTINGS: Record<string, Counterpart> = {
     evaluation: { advice: "use prompts.review, --check and `llm-council stats`" },
     model_intelligence: SELECTION,
     frontier: { advice: "use --tier frontier" },
-    cache: { advice: "use --reuse" },
+    cache: CACHE,
     credentials: KEYS,
     secrets: KEYS,
   }),
@@ -90,13 +92,17 @@ const VARIABLES: readonly [RegExp, Counterpart][] = [
   [/^LLM_COUNCIL_(STYLE_NORMALIZATION|NORMALIZER_MODEL)$/, STYLE],
   [/^LLM_COUNCIL_(GRADUATED_DEPTH|WILDCARD_ENABLED|PROMPT_OPTIMIZATION_ENABLED|FAST_PATH_\w+)$/, TRIAGE],
   [/^LLM_COUNCIL_(SHADOW_SAMPLE_RATE|ROLLBACK_\w+|USE_NOT_DIAMOND|NOT_DIAMOND_\w+)$/, TRIAGE],
-  [/^LLM_COUNCIL_PERFORMANCE_SELECTION$/, SELECTION],
+  [/^LLM_COUNCIL_TRIAGE_\w+$|^NOT_DIAMOND_API_KEY$/, TRIAGE],
+  [/^LLM_COUNCIL_CACHE(_\w+)?$/, CACHE],
+  [/^LLM_COUNCIL_TELEMETRY(_\w+)?$/, LOGS],
+  [/^LLM_COUNCIL_GATEWAY_FALLBACK_CHAIN$/, GATEWAY_FALLBACK],
+  [/^LLM_COUNCIL_(PERFORMANCE_SELECTION|MODEL_INTELLIGENCE)$/, SELECTION],
   [/^LLM_COUNCIL_(RUBRIC_SCORING|WEIGHT_\w+)$|^RUBRIC_SCORING_ENABLED$/, RUBRIC],
   [/^LLM_COUNCIL_SAFETY_\w+$|^SAFETY_GATE_ENABLED$/, SAFETY],
   [/^LLM_COUNCIL_(BIAS_\w+|(LENGTH_CORRELATION|POSITION_VARIANCE)_THRESHOLD|HASH_SECRET)$/, BIAS],
   [/^BIAS_(AUDIT|PERSISTENCE)_ENABLED$/, BIAS],
   [/^LLM_COUNCIL_QUALITY_\w+$/, { advice: "read the result's rankings, disputes and flags" }],
-  [/^LLM_COUNCIL_WEBHOOK_\w+$/, WEBHOOKS],
+  [/^LLM_COUNCIL_WEBHOOKS?_\w+$/, WEBHOOKS],
   [/^LLM_COUNCIL_BENCH_\w+$/, { advice: "use `llm-council eval --max-usd`" }],
   [/^LLM_COUNCIL_OFFLINE$/, { advice: "only the gateways that a run uses are contacted", isUsual: isFalse }],
   [/^LLM_COUNCIL_SUPPRESS_WARNINGS$/, { advice: "warnings go to standard error", isUsual: isFalse }],

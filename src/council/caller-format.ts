@@ -26,12 +26,13 @@ export async function resolveCallerFormat(
     refuse(
       `A binary verdict has a form of its own. Drop the verdict, or ask for it in ${schema ? "the schema" : "words"}.`,
     );
-  if (tools) await checkCallerTools(tools);
+  const caller_tools = tools && (await checkCallerTools(tools));
   earlierImages?.forEach(checkImage);
-  return { ...(schema && { schema }), ...(tools && { caller_tools: tools }), ...(plain && { plain }) };
+  return { ...(schema && { schema }), ...(caller_tools && { caller_tools }), ...(plain && { plain }) };
 }
 
-async function checkCallerTools({ definitions, choice, steps }: CallerTools): Promise<void> {
+async function checkCallerTools(tools: CallerTools): Promise<CallerTools> {
+  const { definitions, choice, steps } = tools;
   if (definitions.length > LIMITS.caller_tools)
     throw new CouncilError(
       "too_large",
@@ -43,13 +44,11 @@ async function checkCallerTools({ definitions, choice, steps }: CallerTools): Pr
       `A tool's parameters or arguments are nested more than ${LIMITS.json_depth} levels deep. Flatten them.`,
     );
   const names = definitions.map(({ name }) => name);
-  for (const [index, { name, parameters, strict }] of definitions.entries()) {
+  for (const [index, { name, parameters }] of definitions.entries()) {
     if (!TOOL_NAME_PATTERN.test(name))
       refuse(`A tool cannot be named "${keepStart(name, 100)}". Use up to 64 letters, digits, dashes and underscores.`);
     if (names.indexOf(name) < index) refuse(`Two tools are named ${name}. Give each its own name.`);
     if ((parameters.type ?? "object") !== "object") refuse(`The parameters of ${name} must have the type "object".`);
-    if (strict)
-      (await import("../tools/json-schema/check-schema.js")).checkJsonSchema(parameters, `The schema of ${name}`);
   }
   if (typeof choice === "object" && !names.includes(choice.name))
     refuse(
@@ -57,6 +56,12 @@ async function checkCallerTools({ definitions, choice, steps }: CallerTools): Pr
     );
   if (isCallRequired({ choice }) && names.length === 0)
     refuse("A tool call is required, but there are no tools. Send some.");
+  if (!definitions.some(({ strict }) => strict)) return tools;
+  const { checkJsonSchema } = await import("../tools/json-schema/check-schema.js");
+  const checked = definitions.map((tool) =>
+    tool.strict ? { ...tool, parameters: checkJsonSchema(tool.parameters, `The schema of ${tool.name}`) } : tool,
+  );
+  return { ...tools, definitions: checked };
 }
 
 export function adaptToCaller(

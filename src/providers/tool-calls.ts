@@ -1,10 +1,14 @@
 /** Turns the calls that a model wrote, in any format, into the calls of a finished reply. */
 import { createHash } from "node:crypto";
 import { isRecord } from "../core/rules/json.js";
+import { isNestedDeeperThan, parseJson } from "../core/rules/json-answer.js";
+import { LIMITS } from "../core/schema/constants.js";
 import { type MultipartMessage, partsOfType } from "../core/schema/message.js";
 import type { ToolCall, ToolDefinition } from "../core/schema/tools.js";
-import { parseJsonOrText } from "./error-body.js";
 import type { FinishResult, ModelRequest } from "./model.js";
+
+/** A call comes back inside a conversation, which is held to the same limit and adds a few levels. */
+const MAX_INPUT_DEPTH = LIMITS.json_depth - 8;
 
 export interface WrittenToolCall {
   id?: string;
@@ -52,11 +56,14 @@ export function finishWithToolCalls(
   return { ...ending, tool_calls, provider_data };
 }
 
-function readInput(text: string, mayBeCut: boolean): Pick<ToolCall, "input" | "unreadable_input"> {
-  const value = text.trim() || mayBeCut ? parseJsonOrText(text) : null;
+function readInput(text: string, mayBeCut: boolean): Omit<ToolCall, "id" | "name"> {
+  const outer = parseJson(text.trim() || (mayBeCut ? "" : "{}"));
   // Some models encode their arguments twice.
-  const input = typeof value === "string" ? parseJsonOrText(value) : (value ?? {});
-  return isRecord(input) ? { input } : { input: {}, unreadable_input: text };
+  const parsed = typeof outer?.value === "string" ? parseJson(outer.value) : outer;
+  const input = parsed && (parsed.value ?? {});
+  if (!parsed || !isRecord(input) || isNestedDeeperThan(input, MAX_INPUT_DEPTH))
+    return { input: {}, unreadable_input: text };
+  return /\d{16}/.test(parsed.json) ? { input, exact_input: parsed.json } : { input };
 }
 
 /** Mistral's templates take exactly nine letters and digits, which every other provider takes too. */

@@ -67,8 +67,10 @@ export async function attemptRequest(
   const usage = computeCallUsage(finished, { request, received: output }, client);
   const { isSchemaSuspect } = finished;
   if ("failure" in finished) return { ok: false, failure: finished.failure, usage, isSchemaSuspect };
-  if (tool_calls)
-    return { ok: true, ...received, truncated: false, tool_calls, provider_data: finished.provider_data, usage };
+  if (tool_calls) {
+    const truncated = finished.finish === "length" && tool_calls.at(-1)?.unreadable_input !== undefined;
+    return { ok: true, ...received, truncated, tool_calls, provider_data: finished.provider_data, usage };
+  }
 
   return {
     ...readReply({ ...received, unsplit, openingTag: splitter.openingTag }, finished, request),

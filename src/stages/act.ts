@@ -26,7 +26,7 @@ export async function askActingChairman(
   });
   if (!synthesis?.tool_calls) return synthesis;
   const calls = keepAllowedCalls(tools, synthesis);
-  const tool_calls = calls.map(({ name, input }, index) => ({ id: createToolCallId(run.id, index), name, input }));
+  const tool_calls = calls.map((call, index) => ({ ...call, id: createToolCallId(run.id, index) }));
   const { provider_data: data, seat } = synthesis;
   const own = data !== undefined && { [createToolCallId(run.id, 0)]: { model: seat.model, data } };
   await run.record("synthesis/tools", {
@@ -34,7 +34,7 @@ export async function askActingChairman(
     advice,
     step_provider_data: { ...run.plan.step_provider_data, ...own },
   });
-  return { ...synthesis, tool_calls };
+  return { ...synthesis, tool_calls, truncated: false };
 }
 
 /** Not every provider can be told to make one call at a time. The model can make the others in its next step. */

@@ -1,6 +1,12 @@
 /** Holds answers to the caller's schema. Every answer that could become the run's own passes through here. */
 
-import { isNestedDeeperThan, type JsonAnswer, readJsonAnswer, toShortAnswer } from "../core/rules/json-answer.js";
+import {
+  isNestedDeeperThan,
+  type JsonAnswer,
+  readJsonAnswer,
+  toComparableAnswer,
+  toShortAnswer,
+} from "../core/rules/json-answer.js";
 import { toCallerResponseSchema } from "../core/rules/response-schema.js";
 import type { FailedReply, Outcome, SuccessfulReply } from "../core/schema/call.js";
 import type { JsonSchema } from "../core/schema/caller.js";
@@ -35,7 +41,7 @@ export async function requestInSchema<M extends MessageInput>(
   });
   if (!outcome.ok) return outcome;
   const { json, value } = readGuardedAnswer(run, outcome) as JsonAnswer;
-  return { ...outcome, text: json, short_answer: toShortAnswer(value, { isVote: run.plan.topology === "vote" }) };
+  return { ...outcome, text: json, short_answer: toComparableAnswer(value, { isVote: run.plan.topology === "vote" }) };
 }
 
 /** A key that was written with escapes shows only in the value. What is validated must be what is returned. */
@@ -53,9 +59,11 @@ export async function findAnswerProblems(
 ): Promise<string[]> {
   const answer = readGuardedAnswer(run, reply);
   if (!answer) return ["It is not one valid JSON value."];
-  const problems = await findValueProblems(schema, answer.value);
+  if (isNestedDeeperThan(answer.value, LIMITS.json_depth))
+    return [`It is nested more than ${LIMITS.json_depth} levels deep.`];
+  // A program's own schema has the last word, since its JSON Schema may be stricter, as for a pattern with flags.
   const { validateObject } = run.tools;
-  if (problems.length > 0 || !validateObject) return problems;
+  if (!validateObject) return findValueProblems(schema, answer.value);
   // It is not tied to a cancel, which would make a paid answer that fits look like one that does not.
   const limit = { clock: run.clock, ms: VALIDATOR_TIMEOUT_MS, signal: new AbortController().signal };
   return withTimeout(limit, () => validateObject(answer.value)).catch((error) => [
@@ -84,6 +92,5 @@ export async function concludeWithObject(run: Run, schema: JsonSchema, conclusio
     return {};
   }
   const { json, value } = readGuardedAnswer(run, reply) as JsonAnswer;
-  const short_answer = toShortAnswer(value, { isVote: run.plan.topology === "vote" });
-  return { ...conclusion, answer: json, object: value, short_answer };
+  return { ...conclusion, answer: json, object: value, short_answer: toShortAnswer(value) };
 }

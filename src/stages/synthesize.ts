@@ -1,5 +1,5 @@
 import { statesApproval } from "../core/rules/approval.js";
-import { hasCallerFormat, needsActingChairman } from "../core/rules/caller-format.js";
+import { hasCallerFormat, needsActingChairman, toResultToolCall } from "../core/rules/caller-format.js";
 import { unsupportedClaims } from "../core/rules/claims.js";
 import { findDissent } from "../core/rules/disputes.js";
 import { RESPONSE_SCHEMAS, readVerdict } from "../core/rules/replies.js";
@@ -84,7 +84,7 @@ export async function concludeWithSynthesis(
       "truncated",
     );
   const authored = { answer_model: seat.model, answer_source: "synthesis" } as const;
-  if (tool_calls) return { ...authored, answer: text.trim(), tool_calls };
+  if (tool_calls) return { ...authored, answer: text.trim(), tool_calls: tool_calls.map(toResultToolCall) };
   const parsedVerdict = run.plan.verdict === "binary" ? readVerdict(text) : undefined;
   if (parsedVerdict === null)
     await run.notice("synthesis/verdict", "The chairman's reply holds no readable verdict, so the verdict is unclear.");

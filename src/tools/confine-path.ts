@@ -1,6 +1,6 @@
 /** Keeps a path that an agent names inside its workspace, under the rules that a member's own lookups follow. */
-import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { keepStart } from "../core/rules/cut-text.js";
 import { CouncilError } from "../core/schema/errors.js";
 import { type Refusal, Repository, toInside } from "./repo/repository.js";
@@ -11,6 +11,8 @@ export interface ConfinedPath {
   relativePath: string;
   path: string;
 }
+
+const MAX_PATH_LENGTH = 1024;
 
 const REFUSALS: Record<Exclude<Refusal, "missing" | "outside">, string> = {
   private: "is private to git or the council",
@@ -26,8 +28,12 @@ export function confinePath(written: string, allFolders: readonly string[]): Con
   const refuse = (problem: string): never => {
     throw new CouncilError("invalid_request", `${keepStart(written, 300)} ${problem}`);
   };
+  if (written.length > MAX_PATH_LENGTH || written.includes("\0"))
+    refuse("is not a path. Name a file, a folder or a glob.");
   const candidates = folders.flatMap((folder) => {
-    const inside = toInside(folder, isAbsolute(written) ? written : resolve(folder, written));
+    const path = resolve(folder, written);
+    // A workspace may be reached by two names, as /tmp is on macOS.
+    const inside = toInside(folder, path) ?? toInside(realpathSync.native(folder), resolveLinks(path));
     if (inside === null) return [];
     const names = inside.split("/");
     const repository = new Repository(folder);
@@ -47,4 +53,10 @@ export function confinePath(written: string, allFolders: readonly string[]): Con
   if (typeof found === "string" && found !== "missing")
     refuse(`${REFUSALS[found]}, so it is not read. Leave it out, or send the text that matters.`);
   return { folder, relativePath, path: join(folder, relativePath.replaceAll("/", sep)) };
+}
+
+/** As far as the path exists. */
+function resolveLinks(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return dirname(path) === path ? path : join(resolveLinks(dirname(path)), basename(path));
 }

@@ -13,8 +13,11 @@ export async function cascade(run: Run): Promise<Conclusion> {
   const failures: Answer[] = [];
   for (const member of listInAskingOrder(run.plan)) {
     const [answer] = (await collectAnswers(run, { scope: `${member.name}/`, members: [member] })).answers;
+    // Beside the caller's tools a member only advises, and the chairman still has to act.
     if (answer && answer.checkFailure === undefined)
-      return concludeWithMemberAnswer(run, answer, "passing_member", null);
+      return run.brief.caller_tools
+        ? synthesize(run, { answers: [answer] })
+        : concludeWithMemberAnswer(run, answer, "passing_member", null);
     if (answer) failures.push(answer);
     if (shouldStopForLostMember(run) || run.signal.aborted) break;
   }
@@ -26,11 +29,16 @@ cascade.outline = (input: CallPlanningInput): PlannedCalls[] => {
   const answers = listInAskingOrder(input.plan).map((member, index) =>
     planAnswerCalls(input, { seats: [member], only_if: index > 0 ? "no earlier answer passed the check" : null }),
   );
-  if (answers.length === 1) return answers;
+  const mustAct = input.brief.caller_tools !== undefined;
+  if (answers.length === 1 && !mustAct) return answers;
   const only_if = "no answer passed the check";
   const reviews = planPeerReviewCalls(input, answers, only_if);
   const receives = "the answers, the check's output for each, and the reviews";
-  return [...answers, reviews, planSynthesisCall(input, { reads: [...answers, reviews], receives, only_if })];
+  return [
+    ...answers,
+    reviews,
+    planSynthesisCall(input, { reads: [...answers, reviews], receives, only_if: mustAct ? null : only_if }),
+  ];
 };
 
 function listInAskingOrder({ members, calibration }: Plan): Member[] {

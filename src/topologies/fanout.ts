@@ -28,7 +28,10 @@ export async function fanout(run: Run): Promise<Conclusion> {
 fanout.outline = (input: CallPlanningInput): PlannedCalls[] => {
   const { plan, hasEvidence } = input;
   const answers = planAnswerCalls(input);
-  if (plan.members.length === 1) return [answers];
+  if (plan.members.length === 1)
+    return input.brief.caller_tools
+      ? [answers, planSynthesisCall(input, { reads: [answers], receives: "the advice" })]
+      : [answers];
   const reviews = planPeerReviewCalls(input, [answers]);
 
   const evidence = planCalls(input, {

@@ -95,3 +95,9 @@ test("it takes an image and the options of a run, and can stream the synthesis",
   expect([pieces.length > 1, pieces.join("")]).toEqual([true, "The synthesis marked LEMAC."]);
   expect(provider.calls.map(({ body }) => JSON.stringify(body).includes(png().data))).toEqual([true, true, true, true]);
 });
+
+test("in a cascade the chairman acts on the first advice that passes", async () => {
+  const { model, provider } = await inProcess(visiting(), { topology: "cascade", check: () => ({ pass: true }) });
+  const { finishReason } = await generateText({ model, prompt, tools: { weather } });
+  expect([finishReason, provider.calls.length]).toEqual(["tool-calls", 2]);
+});

@@ -116,3 +116,19 @@ test("an object is given whole or not at all", async () => {
     );
   }
 });
+
+test("a server that was started in the home folder reads only the roots, by either of their names", async () => {
+  const made = await world();
+  const [outside, link] = [writeOutside(made), join(made.home, "link")];
+  const file = made.write("a.md", "Some notes.");
+  symlinkSync(made.cwd, link);
+  const args = ["mcp", "--config", join(made.cwd, "llm_council.yaml")];
+  const { use } = await connect({ ...made, cwd: made.home }, { args, roots: [link] });
+  expect((await use("consult_council", { query, files: [join(outside, "notes.txt")] })).text).toContain(
+    "outside the workspace",
+  );
+  expect((await use("consult_council", { query, files: [file], repo: "null", models: "[]" })).data.status).toBe(
+    "complete",
+  );
+  expect((await use("verify", {})).text).toContain(link);
+});

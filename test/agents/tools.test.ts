@@ -143,6 +143,8 @@ const withClock = [...tools, { type: "function", function: { name: "clock" } }];
 test.each([
   ["a text where a call is required", { tool_choice: "required" }, "It is dry."],
   ["another tool than the named one", { tool_choice: named, tools: withClock }, { toolCalls: [["clock", {}]] }],
+  ["a number that is too large", {}, { toolCalls: [["weather", '{"city": 1e999}']] }],
+  ["nesting without end", {}, { toolCalls: [["weather", `{"city": ${"[".repeat(6000)}${"]".repeat(6000)}}`]] }],
   ["a tool that does not exist", {}, { toolCalls: [["tides", {}]] }],
   ["arguments that are not JSON", {}, { toolCalls: [["weather", '{"city": ']] }],
   [
@@ -263,4 +265,18 @@ test("tools that cannot be used are refused, and nothing is spent", async () => 
   ])
     await expect(create(request)).rejects.toThrow(new RegExp(`^4\\d\\d .*${message}`, "s"));
   expect(provider.calls).toEqual([]);
+});
+
+test("a long number in a call's arguments keeps its digits", async () => {
+  const json = '{"city":"Oslo","id":1234567890123456789}';
+  const { create } = await chatting(({ body }) => body.tools && { toolCalls: [["weather", json]] });
+  expect((await create()).choices[0].message.tool_calls[0].function.arguments).toBe(json);
+});
+
+test("a call that the output cap cut off is not paid for again, and the cap is named", async () => {
+  const { create, provider } = await chatting(
+    ({ body }) => body.tools && { toolCalls: [["weather", '{"city":"O']], finish: "length" },
+  );
+  await expect(create({ tool_choice: "required" })).rejects.toThrow("max_tokens");
+  expect(provider.of("repair")).toEqual([]);
 });

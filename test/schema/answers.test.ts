@@ -211,3 +211,47 @@ test("HTTP and batches take a schema, and a batch's results belong to it", async
   expect(JSON.parse(readFileSync(out, "utf8")).object).toEqual(TUNNEL);
   await expect(batch(council(), rows, { out, schema: { type: "object" } })).rejects.toThrow(/out\.jsonl/);
 });
+
+test.each([
+  [{ type: "object" }, '{"approve":true}', '{"reject":true}'],
+  [{ enum: ["3.1", "3.10"] }, '"3.1"', '"3.10"'],
+  [{ type: "string" }, '"mW"', '"MW"'],
+  [{ type: "array" }, `["${"x".repeat(500)}", 1]`, `["${"x".repeat(500)}", 2]`],
+])("a vote tells values apart that prose would not: %#", async (schema, minority, majority) => {
+  const { result } = await ask(({ model }) => (model === MEMBERS[0] ? minority : majority), {
+    schema,
+    topology: "vote",
+  });
+  expect(result).toMatchObject({ answer: majority, status: "complete" });
+});
+
+const example = { type: "string", example: { id: "1" } };
+test.each([
+  [{ type: "string", pattern: String.raw`^[\w-.]+\-\d\_$` }, '"a.b-1_"', '"a b-1_"'],
+  [{ type: "array", items: { enum: ["a"], nullable: true } }, "[null]", "[1]"],
+  [{ type: "number", minimum: 0, exclusiveMinimum: true }, "1", "0"],
+  [{ properties: { a: example, b: example } }, '{"a":"x"}', '{"a":1}'],
+  [
+    { $ref: "#/components/schemas/a", components: { schemas: { a: { type: "integer", nullable: true } } } },
+    "null",
+    "1.5",
+  ],
+  [z.object({ a: z.string().regex(/^[a-z]+$/i) }), '{"a":"Abc"}', '{"a":"1"}'],
+])("a schema as other tools write it accepts and refuses what they would: %#", async (schema, good, bad) => {
+  const { result, provider } = await ask(({ stage }) => (stage === "answer" ? bad : good), {
+    schema,
+    models: [MEMBERS[0]],
+  });
+  expect([result.answer, provider.calls.length]).toEqual([good, 2]);
+});
+
+test.each([
+  ["Here it is:\n[1,2,3]", "[1,2,3]"],
+  ['Per source [1], here it is:\n{"a":1}', '{"a":1}'],
+  ['{"a":"x:\\"","a":1}', '{"a":1}'],
+  ['{"id": 1234567890123456789, "at": ["1:2"]}', '{"id": 1234567890123456789, "at": ["1:2"]}'],
+  ["I cannot say [1]", null],
+  ['{"a":1}\n{"a":2}', null],
+])("the JSON in %j", async (text, answer) => {
+  expect((await ask(() => text, { schema: {}, models: [MEMBERS[0]] })).result.answer).toBe(answer);
+});

@@ -10,7 +10,18 @@ const NUMBER_PATTERN =
 /** Words that change the value of the number before them, and so are not units. */
 const NON_UNIT_WORDS_PATTERN = /\b(pi|sqrt|or|and|to|more|less|fewer|squared|cubed|hundred|dozen|am|pm|bc|bce)\b/;
 
+/** An object or a list in JSON means just what it says, in its letter case and to its last digit. */
+function normalizeJson(answer: string): string | undefined {
+  try {
+    return /^(\{["}]|\[)/.test(answer) ? JSON.stringify(JSON.parse(answer)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function normalizeAnswer(answer: string): NormalizedAnswer {
+  const json = normalizeJson(answer);
+  if (json) return { value: json, suffix: "" };
   const text = answer
     .slice(0, 400)
     .normalize("NFKC")

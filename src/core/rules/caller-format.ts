@@ -1,7 +1,10 @@
 /** The rules of an answer whose form the caller has chosen. */
+
 import type { CallerTools, JsonSchema } from "../schema/caller.js";
 import type { Brief } from "../schema/plan.js";
+import type { Result } from "../schema/result.js";
 import type { ToolCall } from "../schema/tools.js";
+import { parseJson } from "./json-answer.js";
 
 /** Then the answer holds nothing of ours: no labels, no list of sources and no report of a deadlock. */
 export function hasCallerFormat({ schema, caller_tools, plain }: Brief): boolean {
@@ -32,6 +35,18 @@ export function findToolCallProblems({ definitions, choice }: CallerTools, calls
     if (wanted && name !== wanted) return `Only ${wanted} may be called.`;
     return unreadable_input === undefined ? [] : `The arguments of ${name} are not a whole JSON object.`;
   });
+}
+
+/** The model's own text keeps a long number whole, but is not used if a key has been withheld from the input alone. */
+export function toResultToolCall({
+  id,
+  name,
+  input,
+  exact_input,
+}: ToolCall): NonNullable<Result["tool_calls"]>[number] {
+  const json = JSON.stringify(input);
+  const isExact = exact_input !== undefined && JSON.stringify(parseJson(exact_input)?.value) === json;
+  return { id, name, input, arguments: isExact ? exact_input : json };
 }
 
 /** A call's id names its run, so that the result, when it comes back, leads to that run's advice. */

@@ -187,7 +187,14 @@ const conclusionSchema = z.object({
     .optional()
     .describe("With a schema, the answer parsed, which fits it. Otherwise null, and absent in version 0.1.0."),
   tool_calls: z
-    .array(z.object({ id: z.string(), name: z.string(), input: z.record(z.string(), z.unknown()) }))
+    .array(
+      z.object({
+        id: z.string(),
+        name: z.string(),
+        input: z.record(z.string(), z.unknown()),
+        arguments: z.string().describe("The input as JSON."),
+      }),
+    )
     .optional()
     .describe("The calls of the caller's own tools that the chairman asks for."),
   data: z.unknown().optional().describe("Whatever else the run's topology concluded."),

@@ -14,6 +14,8 @@ export interface ToolCall {
   input: Record<string, unknown>;
   /** What the model wrote, if that was not a JSON object. `input` is then empty. */
   unreadable_input?: string;
+  /** What the model wrote, if it holds a number with more digits than `input` can keep. */
+  exact_input?: string;
 }
 
 /** Text from one source, which a member may cite and against which its quotations are checked. */

@@ -22,10 +22,13 @@ export interface CouncilModelOptions extends Omit<RequestOptions, "schema" | "hi
 
 /** A council without a store keeps the advice of this many tool steps, the newest. */
 const MAX_REMEMBERED_STEPS = 256;
+/** A program may make its model anew for each step. */
+const stepsByCouncil = new WeakMap<Council, Map<string, CouncilEvent>>();
 
 export function councilModel(council: Council, modelOptions: CouncilModelOptions = {}): LanguageModelV3 {
   const { stream_synthesis = false, ...request } = modelOptions;
-  const remembered = new Map<string, CouncilEvent>();
+  const remembered = stepsByCouncil.get(council) ?? new Map<string, CouncilEvent>();
+  stepsByCouncil.set(council, remembered);
   const remember = async (run: RunHandle): Promise<void> => {
     for await (const event of run.watch()) if (event.type === "tools.requested") remembered.set(event.run_id, event);
     for (const runId of [...remembered.keys()].slice(0, -MAX_REMEMBERED_STEPS)) remembered.delete(runId);
@@ -117,11 +120,11 @@ async function* streamParts(
 }
 
 function toToolCalls({ tool_calls }: Pick<ChatReply, "tool_calls">): LanguageModelV3ToolCall[] {
-  return tool_calls.map(({ id, name, input }) => ({
+  return tool_calls.map(({ id, name, arguments: input }) => ({
     type: "tool-call",
     toolCallId: id,
     toolName: name,
-    input: JSON.stringify(input),
+    input,
   }));
 }
 

@@ -117,6 +117,8 @@ function finishContent(sent: string, result: Result, style: ReplyStyle): string 
   const [start, whole] = [sent.trimStart(), answer.trimStart()];
   if (result.answer_source === "synthesis" && whole.startsWith(start))
     return [whole.slice(start.length), ...after, ...before].join("\n\n");
+  // What comes before a call only announces it.
+  if (result.tool_calls) return "";
   const problem = `The text that was streamed is not the council's answer, so discard it. The answer is in the result of run ${result.run_id}.`;
   throw new NoAnswerError([problem, ...result.notices].join(" "), result);
 }

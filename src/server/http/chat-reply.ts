@@ -84,8 +84,12 @@ export async function* streamChatChunks(
   }
 }
 
-function toChatToolCall({ id, name, input }: ChatReply["tool_calls"][number]): z.infer<typeof toolCallSchema> {
-  return { id, type: "function", function: { name, arguments: JSON.stringify(input) } };
+function toChatToolCall({
+  id,
+  name,
+  arguments: json,
+}: ChatReply["tool_calls"][number]): z.infer<typeof toolCallSchema> {
+  return { id, type: "function", function: { name, arguments: json } };
 }
 
 /** Proxies refuse a response whose headers pass 4 kB. */

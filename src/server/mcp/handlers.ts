@@ -1,4 +1,5 @@
 /** What each tool does. */
+
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { planAsText } from "../../core/report/plan.js";
 import { CouncilError } from "../../core/schema/errors.js";
@@ -6,6 +7,7 @@ import type { Health } from "../../core/schema/health.js";
 import { AdmissionError } from "../admission-error.js";
 import { type CouncilService, isInProgress } from "../service.js";
 import { gateToToolResult, runToToolResult, toSizeLimitedToolResult } from "./reply.js";
+import { isProjectFolder } from "./roots.js";
 import type { ToolInput, ToolName } from "./tools.js";
 import { type McpToolCall, waitAndCancelOnAbort, waitWithProgress } from "./wait.js";
 
@@ -17,7 +19,10 @@ const TOOL_HANDLERS: ToolHandlers = {
   async consult_council(input, service, call) {
     const { query, confidence, verdict_type, include_details, include_dissent, wait_seconds, repo, ...rest } = input;
     const request = { ...rest, repo: repo === true ? "." : repo, tier: confidence, verdict: verdict_type };
-    const folders = call.isRemote ? undefined : [...call.roots, service.council.internals.settings.cwd];
+    const { cwd } = service.council.internals.settings;
+    const folders = call.isRemote
+      ? undefined
+      : [...call.roots, ...(call.roots.length === 0 || isProjectFolder(cwd) ? [cwd] : [])];
     const run = await service.ask(query, request, { unattended: call.isRemote || undefined, folders });
     const result = await waitAndCancelOnAbort(service, run, wait_seconds, call);
     const isRaw = rest.on_partial === "return_raw" && result.flags.includes("member_lost");
@@ -25,7 +30,13 @@ const TOOL_HANDLERS: ToolHandlers = {
   },
 
   async verify({ snapshot_id, target_paths, wait_seconds, ...rest }, service, call) {
-    const options = { ...rest, snapshot: snapshot_id, paths: target_paths, unattended: call.isRemote || undefined };
+    const options = {
+      ...(call.roots[0] && { cwd: call.roots[0] }),
+      ...rest,
+      snapshot: snapshot_id,
+      paths: target_paths,
+      unattended: call.isRemote || undefined,
+    };
     return gateToToolResult(
       await waitAndCancelOnAbort(service, await service.verify(options, call), wait_seconds, call),
     );

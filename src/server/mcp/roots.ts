@@ -1,4 +1,6 @@
 /** Asks a client for its workspace folders, in either version of the protocol. */
+import { homedir } from "node:os";
+import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -9,17 +11,26 @@ import {
   type Root,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import type { ToolInput } from "./tools.js";
+import type { ToolInput, ToolName } from "./tools.js";
 
 const ROOTS_TIMEOUT_MS = 5000;
+
+/** A client that is not tied to one project starts its servers in the home folder, or at the top of the file system. */
+export function isProjectFolder(folder: string): boolean {
+  return folder !== homedir() && dirname(folder) !== folder;
+}
+
+export function needsRoots(name: ToolName, input: unknown): boolean {
+  const { files, repo, diff, cwd } = input as ToolInput<"verify">;
+  if (name === "consult_council") return Boolean(files?.length || repo);
+  return name === "verify" && (files ?? diff ?? cwd) === undefined && !isProjectFolder(process.cwd());
+}
 
 /** The folders, or a result that asks the client to make the same call again with them. */
 export async function findRoots(
   { server }: McpServer,
   { envelope, inputResponses, signal }: ServerContext["mcpReq"],
-  { files, repo }: ToolInput<"consult_council">,
 ): Promise<string[] | InputRequiredResult> {
-  if (!files?.length && !repo) return [];
   const modern = (envelope as Record<string, { roots?: object }> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
   if (!(modern ?? server.getClientCapabilities())?.roots) return [];
   if (!modern) {

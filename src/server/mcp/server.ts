@@ -7,8 +7,8 @@ import {
 import type { ZodType } from "zod";
 import { VERSION } from "../../config/version.js";
 import type { CouncilService } from "../service.js";
-import { findRoots } from "./roots.js";
-import { MCP_TOOLS, type ToolInput, type ToolName } from "./tools.js";
+import { findRoots, needsRoots } from "./roots.js";
+import { MCP_TOOLS, type ToolName } from "./tools.js";
 
 export interface McpOptions {
   /** Called for each tool call and not before, so that listing the tools waits for nothing else to load. */
@@ -28,8 +28,7 @@ export function createMcpServer(options: McpOptions): McpServer {
   );
   for (const name of Object.keys(MCP_TOOLS) as ToolName[]) {
     const call = async (input: unknown, { mcpReq }: ServerContext): Promise<CallToolResult | InputRequiredResult> => {
-      const mayNamePaths = name === "consult_council" && !options.isRemote;
-      const roots = mayNamePaths ? await findRoots(server, mcpReq, input as ToolInput<"consult_council">) : [];
+      const roots = !options.isRemote && needsRoots(name, input) ? await findRoots(server, mcpReq) : [];
       if (!Array.isArray(roots)) return roots;
       return (await import("./handlers.js")).callTool(name, input, { ...options, request: mcpReq, roots });
     };

@@ -15,10 +15,12 @@ export function parseStringArguments(input: unknown, shape: z.ZodRawShape): unkn
 function parseArgument(name: string, text: string, field: z.core.$ZodType): unknown {
   const fits = (value: unknown): boolean => z.safeParse(field, value).success;
   const spelt = parseJson(text.trim().replace(/^(true|false)$/i, (word) => word.toLowerCase()));
+  const isEmpty = spelt === null || (Array.isArray(spelt) && spelt.length === 0);
+  if (isEmpty && fits(undefined)) return fits(spelt) ? spelt : null;
   // `evidence` takes a text or a list, and `repo` a path or a boolean.
-  const isOtherForm = typeof spelt === "boolean" || (Array.isArray(spelt) && spelt.length > 0);
+  const isOtherForm = typeof spelt === "boolean" || Array.isArray(spelt);
   if (fits(text)) return isOtherForm && fits(spelt) ? spelt : text;
-  if (!text.trim() || spelt === null) return fits(undefined) ? null : text;
+  if (!text.trim()) return fits(undefined) ? null : text;
   // A path may hold a comma, as in `{a,b}.ts`, and a model's id may not.
   const list = text.split(name === "models" ? /[,\n]/ : "\n").flatMap((item) => item.trim() || []);
   return [spelt, list].find((value) => value !== undefined && fits(value)) ?? spelt ?? text;

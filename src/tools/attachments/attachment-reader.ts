@@ -26,6 +26,8 @@ export interface ReadFiles {
 interface FileList extends ReadFiles {
   cwd: string;
   takesImages: boolean;
+  /** Then a file that was left out cannot be had by naming it. */
+  isConfined: boolean;
   /** The paths that have been read, so that folders and globs which overlap give each file once. */
   paths: Set<string>;
 }
@@ -48,7 +50,14 @@ export class AttachmentReader {
     entries: readonly string[],
     { cwd, takesImages, folders }: Pick<FileList, "cwd" | "takesImages"> & { folders?: readonly string[] },
   ): Promise<ReadFiles> {
-    const list: FileList = { cwd, takesImages, documents: [], images: [], paths: new Set() };
+    const list: FileList = {
+      cwd,
+      takesImages,
+      documents: [],
+      images: [],
+      paths: new Set(),
+      isConfined: Boolean(folders),
+    };
     for (const entry of entries) {
       if (isWebAddress(entry)) {
         await this.#add(list, await this.#download(entry));
@@ -113,7 +122,7 @@ export class AttachmentReader {
       throw new CouncilError(
         "invalid_request",
         described
-          ? `${written} has no file that can be attached. These were left out: ${described}. To attach one of them, name it.`
+          ? `${written} has no file that can be attached. These were left out: ${described}. ${list.isConfined ? "Send the text that matters instead." : "To attach one of them, name it."}`
           : `${written} ${isGlob ? "matches no file" : "is an empty folder"}. Check the path.`,
       );
     if (described) this.notices.push(`These were left out of ${written}: ${described}.`);

@@ -7,14 +7,12 @@ import { isNestedDeeperThan } from "../../core/rules/json-answer.js";
 import type { JsonSchema } from "../../core/schema/caller.js";
 import { LIMITS } from "../../core/schema/constants.js";
 import { CouncilError, getErrorMessage } from "../../core/schema/errors.js";
-import { getDraft } from "./validate.js";
+import { forEach, getKeywordForm, isUnicodePattern, normalizeSchema } from "./dialects.js";
 
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"] as const;
 const count = z.int().nonnegative();
 const names = z.array(z.string());
-const pattern = z
-  .string()
-  .refine(isValidPattern, "expected a regular expression that JavaScript reads with the u flag");
+const pattern = z.string().refine(isUnicodePattern, "expected a regular expression that JavaScript reads");
 
 /** What each keyword may hold, apart from those that hold schemas. */
 const VALUE_KEYWORDS: Record<string, z.ZodType> = {
@@ -23,7 +21,6 @@ const VALUE_KEYWORDS: Record<string, z.ZodType> = {
   const: z.unknown(),
   required: z.array(z.string(), "expected a list of the names of the required fields"),
   dependentRequired: z.record(z.string(), names),
-  dependencies: z.record(z.string(), z.unknown()),
   multipleOf: z.number().positive(),
   uniqueItems: z.boolean(),
   pattern,
@@ -32,29 +29,8 @@ const VALUE_KEYWORDS: Record<string, z.ZodType> = {
   ...forEach("minimum maximum exclusiveMinimum exclusiveMaximum", z.number()),
   ...forEach("minLength maxLength minItems maxItems minContains maxContains minProperties maxProperties", count),
 };
-const DRAFT_4_KEYWORDS = forEach("exclusiveMinimum exclusiveMaximum", z.boolean());
 
-/** How each of the other keywords holds its schemas. */
-const SCHEMA_KEYWORDS: Record<string, "one" | "list" | "map"> = {
-  ...forEach("not if then else items additionalItems unevaluatedItems contains", "one" as const),
-  ...forEach("additionalProperties unevaluatedProperties propertyNames", "one" as const),
-  ...forEach("allOf anyOf oneOf prefixItems", "list" as const),
-  ...forEach("properties patternProperties dependentSchemas $defs definitions", "map" as const),
-};
-
-function forEach<T>(keywords: string, value: T): Record<string, T> {
-  return Object.fromEntries(keywords.split(" ").map((keyword) => [keyword, value]));
-}
-
-function isValidPattern(source: string): boolean {
-  try {
-    return Boolean(new RegExp(source, "u"));
-  } catch {
-    return false;
-  }
-}
-
-/** `name` begins each message. It returns a copy that holds only JSON. */
+/** `name` begins each message. It returns a copy that holds only JSON, in the forms that the validator reads. */
 export function checkJsonSchema(given: unknown, name = "The schema"): JsonSchema {
   const refuse = (problem: string): never => {
     throw new CouncilError("invalid_request", `${name} is not a valid JSON Schema. ${keepStart(problem, 500)}`);
@@ -69,40 +45,39 @@ export function checkJsonSchema(given: unknown, name = "The schema"): JsonSchema
   if (Buffer.byteLength(json) > LIMITS.schema_bytes)
     throw new CouncilError("too_large", `${name} is over the limit of 64 kB. Shorten it, or ask for less at once.`);
 
-  const schema = JSON.parse(json) as JsonSchema;
-  const valueKeywords = { ...VALUE_KEYWORDS, ...(getDraft(schema) === "4" && DRAFT_4_KEYWORDS) };
+  const schema = normalizeSchema(JSON.parse(json)) as JsonSchema;
   const problem =
-    findMistakenFile(schema) ?? findKeywordProblem(schema, "", valueKeywords) ?? findReferenceProblem(JSON.parse(json));
+    findMistakenFile(schema) ?? findKeywordProblem(schema, "") ?? findReferenceProblem(structuredClone(schema));
   return problem ? refuse(problem) : schema;
 }
 
 /** Unknown keywords are allowed, so a sample of the answer would be a schema that everything fits. */
 function findMistakenFile(schema: JsonSchema): string | undefined {
   const keys = Object.keys(schema).filter((key) => !["$schema", "title", "description"].includes(key));
-  const isKeyword = (key: string): boolean => Object.hasOwn(VALUE_KEYWORDS, key) || Object.hasOwn(SCHEMA_KEYWORDS, key);
+  const isKeyword = (key: string): boolean =>
+    Object.hasOwn(VALUE_KEYWORDS, key) || getKeywordForm(key, null) !== undefined;
   if (keys.length === 0 || keys.some(isKeyword)) return undefined;
   return isRecord(schema.schema)
     ? 'Give only what is under its "schema" key.'
     : 'It has no keyword such as "type" or "properties". Describe the answer, as in {"type": "object", "properties": {…}}, and do not give a sample of it.';
 }
 
-function findKeywordProblem(schema: unknown, path: string, valueKeywords: typeof VALUE_KEYWORDS): string | undefined {
+function findKeywordProblem(schema: unknown, path: string): string | undefined {
   if (typeof schema === "boolean") return undefined;
   if (!isRecord(schema)) return `At ${path}: expected a schema, such as {"type": "string"}.`;
   for (const [keyword, value] of Object.entries(schema)) {
     const at = `${path}/${keyword}`;
-    const issue = Object.hasOwn(valueKeywords, keyword) && valueKeywords[keyword]?.safeParse(value).error?.issues[0];
+    const issue = Object.hasOwn(VALUE_KEYWORDS, keyword) && VALUE_KEYWORDS[keyword]?.safeParse(value).error?.issues[0];
     if (issue) return `At ${at}: ${issue.message.replace(/^Invalid input: /, "")}.`;
-    if (!Object.hasOwn(SCHEMA_KEYWORDS, keyword)) continue;
-
-    // Older drafts give a tuple as a list in `items`.
-    const form = keyword === "items" && Array.isArray(value) ? "list" : SCHEMA_KEYWORDS[keyword];
+    const form = getKeywordForm(keyword, value);
+    if (!form) continue;
     if (form === "list" && !(Array.isArray(value) && value.length > 0)) return `At ${at}: expected a list of schemas.`;
     if (form === "map" && !isRecord(value)) return `At ${at}: expected an object, with a schema for each name.`;
     for (const [key, inner] of form === "one" ? [[null, value]] : Object.entries(value as object)) {
       const badPattern = keyword === "patternProperties" && pattern.safeParse(key).error?.issues[0];
       if (badPattern) return `At ${at}/${key}: ${badPattern.message}.`;
-      const problem = findKeywordProblem(inner, key === null ? at : `${at}/${key}`, valueKeywords);
+      if (keyword === "dependencies" && names.safeParse(inner).success) continue;
+      const problem = findKeywordProblem(inner, key === null ? at : `${at}/${key}`);
       if (problem) return problem;
     }
   }

@@ -1,9 +1,7 @@
 /** Validates a value against a user's JSON Schema. */
 import { type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
 import { keepStart } from "../../core/rules/cut-text.js";
-import { isNestedDeeperThan } from "../../core/rules/json-answer.js";
 import type { JsonSchema } from "../../core/schema/caller.js";
-import { LIMITS } from "../../core/schema/constants.js";
 import { getErrorMessage } from "../../core/schema/errors.js";
 import { finishesWithin } from "../time-limit.js";
 
@@ -12,13 +10,12 @@ const TIME_LIMIT_MS = 1000;
 /** An error with one of these keywords says only that the errors after it are inside a field or an item. */
 const ENCLOSING_KEYWORDS = ["properties", "items", "prefixItems", "$ref", "allOf", "false"];
 
-export function getDraft({ $schema }: JsonSchema): SchemaDraft {
-  return /draft-04/.test(`${$schema}`) ? "4" : /draft-0[67]/.test(`${$schema}`) ? "7" : "2020-12";
+function getDraft({ $schema }: JsonSchema): SchemaDraft {
+  return /draft-0[467]/.test(`${$schema}`) ? "7" : "2020-12";
 }
 
-/** Empty only when the value is known to fit. */
+/** `schema` comes from `checkJsonSchema`. The list is empty only when the value is known to fit. */
 export function findSchemaProblems(schema: JsonSchema, value: unknown): string[] {
-  if (isNestedDeeperThan(value, LIMITS.json_depth)) return [`It is nested more than ${LIMITS.json_depth} levels deep.`];
   let problems: string[] = [];
   const validate = (): void => {
     // The validator writes into the schema that it is given.
