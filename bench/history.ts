@@ -12,24 +12,24 @@ import { startProvider } from "../test/support/provider.js";
 
 const SMALL = 100;
 const LARGE = Number(process.argv[2] ?? 100_000);
-const REPEATS = 15;
+const REPEATS = 51;
 const QUESTION = "Should a team of four keep its job queue in Postgres, or add Redis? ".repeat(3);
 
 const idOf = (place: number): string => place.toString(16).padStart(12, "0");
 
-/** Copies the one saved run. Only runs on a page that is read get its events, since a listing looks at no others. */
+/** Copies the one saved run with its first and last events, which are all that the index reads. Each copy's answer has a word of its own. */
 function multiply(folder: string, runs: number): void {
   const db = new DatabaseSync(join(folder, "council.db"));
   const [{ same }] = db
-    .prepare(
-      "SELECT group_concat(name) AS same FROM pragma_table_info('runs') WHERE name NOT IN ('position', 'id', 'search')",
-    )
+    .prepare("SELECT group_concat(name) AS same FROM pragma_table_info('runs') WHERE name NOT IN ('position', 'id')")
     .all();
   db.exec(`
     WITH RECURSIVE places(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM places WHERE n < ${runs})
-    INSERT INTO runs (id, search, ${same})
-    SELECT printf('%012x', n), search || ' number ' || n || '.', ${same} FROM places, runs;
-    INSERT INTO events SELECT id, seq, body FROM runs, events WHERE position BETWEEN 2 AND 60 OR position > ${runs - 40};`);
+    INSERT INTO runs (id, ${same}) SELECT printf('%012x', n), ${same} FROM places, runs;
+    CREATE TEMP TABLE ends AS SELECT run_id, min(seq, 2) AS seq, body FROM events
+      WHERE seq IN (1, (SELECT max(seq) FROM events));
+    INSERT INTO events
+    SELECT id, seq, replace(replace(body, run_id, id), 'LEMAC', 'ticket' || position || 'x') FROM runs, ends WHERE position > 1;`);
   db.close();
 }
 
@@ -42,13 +42,17 @@ async function measure(runs: number): Promise<Record<string, number>> {
   const council = createCouncil({ cwd: home, env, store, settings, models: ["acme/owl", "bolt/hare", "cove/tern"] });
   await council.ask(QUESTION);
   multiply(home, runs);
+  const began = performance.now();
+  await store.list({ search: "postgres" });
+  console.log(`${runs} runs were indexed in ${((performance.now() - began) / 1000).toFixed(1)} s.`);
   const server = await startServer(council, { host: "127.0.0.1", port: 0, logTo: { write() {} } });
 
   const queries: Record<string, [query: string, found: number]> = {
     "first page": ["", 25],
+    "first page of conversations": ["threads=true", 25],
     "a page near the end": [`before=${idOf(50)}`, 25],
     "a common word": ["search=postgres", 25],
-    "one old run": ["search=number+7.", 1],
+    "a rare word": ["search=ticket7x", 1],
     "no match": ["search=zebra", 0],
     "a status that none has": ["status=failed", 0],
   };

@@ -1,6 +1,7 @@
 export { type BatchOptions, type BatchSummary, batch } from "./batch/batch.js";
 export type { RowProgress } from "./batch/progress.js";
 export { foldResult } from "./core/fold/result.js";
+export { threadAsMarkdown } from "./core/report/decision-record.js";
 export { sameAnswer } from "./core/rules/answer-equivalence.js";
 export { type Ballot, readBallot } from "./core/rules/ballot.js";
 export { unsupportedClaims } from "./core/rules/claims.js";
@@ -26,6 +27,7 @@ export type { Brief, Member, Plan, Seat } from "./core/schema/plan.js";
 export type { Calibration, Evidence, ImageAttachment } from "./core/schema/request.js";
 export { type Conclusion, type Result, type RunSummary, resultSchema } from "./core/schema/result.js";
 export type { Stats, StatsOptions } from "./core/schema/stats.js";
+export type { Thread, Turn, TurnVersion } from "./core/schema/thread.js";
 export type { ToolCall, ToolDefinition } from "./core/schema/tools.js";
 export type { TypedResult } from "./council/answer-schema.js";
 export { type Council, createCouncil } from "./council/council.js";

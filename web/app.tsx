@@ -1,27 +1,47 @@
-import { type ReactNode, useMemo } from "react";
-import type { ExportedRun } from "../src/server/page/export.js";
+import { type ReactNode, useEffect } from "react";
 import { useIsLocked } from "./lib/api.js";
-import { Link, useLocation } from "./lib/router.js";
-import { buildRunState } from "./lib/run-state.js";
+import { useTitle } from "./lib/hooks.js";
+import { pointAtButtons } from "./lib/point-at-buttons.js";
+import { Link, navigate, useLocation } from "./lib/router.js";
 import { AskPage } from "./pages/ask.js";
 import { HealthPage } from "./pages/health.js";
 import { HistoryPage } from "./pages/history.js";
 import { RunPage } from "./pages/run.js";
 import { StatsPage } from "./pages/stats.js";
 import { ApiTokenForm } from "./pages/unlock.js";
-import { RunView } from "./run/run-view.js";
 import { Brand, PageLayout } from "./ui/frame.js";
+import { RewordContext } from "./ui/parts.js";
 
 const TABS = { "/": "Ask", "/runs": "History", "/stats": "Models", "/status": "Health" };
 
+function Redirect({ to }: { to: string }): ReactNode {
+  useEffect(() => navigate(to, { replace: true }), [to]);
+  return null;
+}
+
+function NotFoundPage(): ReactNode {
+  useTitle("No such page");
+  return (
+    <div className="narrow stack">
+      <h1>There is no such page</h1>
+      <p className="lede">
+        You can <Link to="/">ask a question</Link>, or look for an earlier one in <Link to="/runs">History</Link>.
+      </p>
+    </div>
+  );
+}
+
+const RUN_PATH_PATTERN = /^\/runs\/([^/]+)$/;
+
 function pageForPath({ pathname, searchParams }: URL): ReactNode {
-  const [, run] = /^\/runs\/(.+)$/.exec(pathname) ?? [];
-  if (run) return <RunPage key={run} run={run} />;
+  const [, run] = RUN_PATH_PATTERN.exec(pathname) ?? [];
+  if (run) return <RunPage run={run} startsFollowUp={searchParams.has("continue")} />;
   if (pathname === "/runs") return <HistoryPage query={searchParams} />;
   if (pathname === "/stats") return <StatsPage />;
   if (pathname === "/status") return <HealthPage />;
+  if (pathname !== "/") return <NotFoundPage />;
   const earlier = searchParams.get("continue");
-  return <AskPage key={earlier} earlier={earlier} />;
+  return earlier ? <Redirect to={`/runs/${encodeURIComponent(earlier)}?continue`} /> : <AskPage />;
 }
 
 export function App(): ReactNode {
@@ -41,24 +61,10 @@ export function App(): ReactNode {
       </nav>
     </>
   );
+  // The runs of a conversation are one page, which stays as it is when another of them is opened.
   return (
-    <PageLayout header={header} path={url.pathname}>
-      {isLocked ? <ApiTokenForm /> : pageForPath(url)}
-    </PageLayout>
-  );
-}
-
-export function ExportedRunPage({ run }: { run: ExportedRun }): ReactNode {
-  // A file cannot follow a run, so no call in it is shown as under way.
-  const runState = useMemo(() => ({ ...buildRunState(run.events, run.status), isLive: false }), [run]);
-  const header = (
-    <span className="brand">
-      <Brand />
-    </span>
-  );
-  return (
-    <PageLayout header={header}>
-      <RunView runState={runState} />
+    <PageLayout header={header} path={url.pathname.replace(RUN_PATH_PATTERN, "/runs/RUN")}>
+      <RewordContext value={pointAtButtons}>{isLocked ? <ApiTokenForm /> : pageForPath(url)}</RewordContext>
     </PageLayout>
   );
 }

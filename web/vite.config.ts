@@ -14,24 +14,36 @@ const fontLicences: Plugin = {
   },
 };
 
-/** One script and one style sheet with the fonts inside it, so that an export can hold the whole page. */
-export default defineConfig({
-  root: import.meta.dirname,
-  logLevel: "warn",
-  plugins: [fontLicences],
-  build: {
-    outDir: "../dist/web",
-    emptyOutDir: true,
-    assetsInlineLimit: () => true,
-    // The first browser versions that support light-dark().
-    cssTarget: ["chrome123", "firefox120", "safari17.5"],
-    cssCodeSplit: false,
-    modulePreload: false,
-    reportCompressedSize: false,
-    license: { fileName: "LICENSES.md" },
-    rolldownOptions: {
-      input: `${import.meta.dirname}/main.tsx`,
-      output: { entryFileNames: "page.js", assetFileNames: "page[extname]" },
+/** The served page loads its typesetter and its highlighter when it needs them. An export must hold everything. */
+export default defineConfig(({ mode }) => {
+  const isExport = mode === "export";
+  const name = isExport ? "page" : "[name]-[hash]";
+  return {
+    root: import.meta.dirname,
+    base: "/assets/",
+    logLevel: "warn",
+    plugins: isExport ? [] : [fontLicences],
+    build: {
+      outDir: `../dist/web/${isExport ? "export" : "served"}`,
+      emptyOutDir: true,
+      assetsInlineLimit: () => true,
+      // The first browser versions that support light-dark().
+      cssTarget: ["chrome123", "firefox120", "safari17.5"],
+      cssCodeSplit: !isExport,
+      modulePreload: false,
+      reportCompressedSize: false,
+      chunkSizeWarningLimit: 1000,
+      license: !isExport && { fileName: "LICENSES.md" },
+      manifest: !isExport && "manifest.json",
+      rolldownOptions: {
+        input: `${import.meta.dirname}/${isExport ? "export" : "main"}.tsx`,
+        output: {
+          codeSplitting: !isExport,
+          entryFileNames: `${name}.js`,
+          chunkFileNames: `${name}.js`,
+          assetFileNames: `${name}[extname]`,
+        },
+      },
     },
-  },
+  };
 });

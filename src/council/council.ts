@@ -3,12 +3,14 @@ import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { findRoleConflictWarnings } from "../config/roles.js";
 import type { Settings } from "../config/settings.js";
 import { foldResult } from "../core/fold/result.js";
+import { toThreadOfOne } from "../core/rules/threads.js";
 import type { AskPreview } from "../core/schema/ask-preview.js";
 import type { CouncilPlan } from "../core/schema/council-plan.js";
 import type { CouncilEvent } from "../core/schema/events.js";
 import type { Health } from "../core/schema/health.js";
 import type { Result } from "../core/schema/result.js";
 import type { Stats, StatsOptions } from "../core/schema/stats.js";
+import type { Thread } from "../core/schema/thread.js";
 import type { GatePreview } from "../gate/dry-run.js";
 import { type GateResult, gateResultOf } from "../gate/result.js";
 import { waitAtMost } from "../runtime/clock.js";
@@ -22,7 +24,6 @@ import { CouncilInternals } from "./internals.js";
 import type { Job } from "./job.js";
 import { applyOverrides, checkJob } from "./job.js";
 import { LocalRuns } from "./local-runs.js";
-
 import type {
   AskOptions,
   CouncilOptions,
@@ -35,6 +36,7 @@ import type { PlanOptions } from "./planner/plan.js";
 import { findPullRequest, type PreparedPost, preparePost } from "./post.js";
 import { prepareJob } from "./prepare-job.js";
 import { runJob } from "./run-job.js";
+import { readThread } from "./thread.js";
 import { watchStoredRun } from "./watch-stored.js";
 
 const SLOW_READ_MS = 1000;
@@ -138,6 +140,12 @@ export class Council {
     if (unsaved) return unsaved;
     const { run_id, status } = await this.store.find(run);
     return foldResult(await this.store.events(run_id), status);
+  }
+
+  /** The conversation that a run belongs to: every turn in order, each with its rulings and other chairmen. */
+  async thread(run: string): Promise<Thread> {
+    const unsaved = await this.#findUnsavedResult(run);
+    return unsaved ? toThreadOfOne({ result: unsaved, ruling: null, files: [] }) : readThread(this.store, run);
   }
 
   /**

@@ -1,7 +1,7 @@
 /** What a follow-up keeps of the earlier run's council, so that its files go to no model that the user did not choose. */
 import type { PlanRequest } from "../config/plan.js";
-import { getDefaultModels, resolveMemberPool, toSeatSpec } from "../config/pools.js";
-import { seatToSetting } from "../config/seat-setting.js";
+import { getDefaultModels, resolveMemberPool } from "../config/pools.js";
+import { toRequestedSeat } from "../config/seat-setting.js";
 import type { Settings } from "../config/settings.js";
 import { isLocalModelId } from "../config/steps.js";
 import { wasLocalRun } from "../core/fold/older-events.js";
@@ -80,7 +80,7 @@ function inheritSeats(
     ...pool,
     ...[settings.data.tiers?.pools?.[tier]?.chairman ?? settings.data.council?.chairman ?? []].flat(),
   ];
-  const toSpec = (seat: Seat): SeatSpec => toEarlierSeatSpec(seat, configured, settings);
+  const toSpec = (seat: Seat): SeatSpec => toRequestedSeat(seat, configured, settings);
   const models = members.map(toSpec);
   const isNamed = wasChairmanNamed(plan, settings);
   // A chairman that came with the earlier members goes when they do.
@@ -91,17 +91,4 @@ function inheritSeats(
 function wasChairmanNamed({ seating, chairman, members, tier }: Plan, settings: Settings): boolean {
   const defaults = [members[0]?.model, getDefaultModels(settings).tiers[tier].chairman];
   return seating?.was_chairman_named ?? !defaults.includes(chairman.model);
-}
-
-/** A seat that is in the settings takes its limits from there, so that raising one helps a conversation under way. */
-function toEarlierSeatSpec(seat: Seat, configured: readonly SeatSpec[], { data }: Settings): SeatSpec {
-  const current = configured.find(({ model, name = model }) => model === seat.model && name === seat.name);
-  const hasOwnTimeout = !seat.timeout_setting.startsWith("timeouts.");
-  const timeout = hasOwnTimeout ? seat.timeout_ms / (data.timeouts?.multiplier ?? 1) : undefined;
-  const limits = current ?? { timeout, context_tokens: seat.context_tokens };
-  return {
-    ...toSeatSpec(seatToSetting({ ...seat, max_tokens: current?.max_tokens ?? seat.max_tokens })),
-    timeout: limits.timeout,
-    context_tokens: limits.context_tokens,
-  };
 }

@@ -1,7 +1,9 @@
 /** What the package's own servers, batches and commands need from a council, beyond its public methods. */
 
 import type { Settings } from "../config/settings.js";
+import { eventsOfType, getStartEvent } from "../core/fold/result.js";
 import type { BreakerStatus } from "../core/rules/breaker.js";
+import type { RedoEstimate } from "../core/schema/choices.js";
 import type { CouncilError } from "../core/schema/errors.js";
 import type { Brief, Plan, Seat } from "../core/schema/plan.js";
 import type { RunRequest } from "../core/schema/request.js";
@@ -9,17 +11,19 @@ import type { SecretGuard } from "../core/secrets/guard.js";
 import type { ModelCatalogue } from "../providers/catalogue.js";
 import type { Pricing } from "../providers/prices.js";
 import type { Fetch } from "../providers/transport.js";
+import { estimateRemainingCalls } from "../runtime/budget.js";
 import type { Clock } from "../runtime/clock.js";
 import type { RunEstimate } from "../runtime/estimate.js";
+import { createClientLookup } from "../runtime/seats.js";
 import type { Store } from "../store/store.js";
 import { createGrader, type Grader } from "./checker.js";
-import type { CouncilContext } from "./context.js";
+import { type CouncilContext, requireStore } from "./context.js";
 import { admitUnderDailyCap } from "./daily-cap.js";
 import { resolveQuestionRequest } from "./follow-up.js";
 import type { Job, JobOverrides } from "./job.js";
 import { applyOverrides } from "./job.js";
-import type { SeatWithPrice } from "./models.js";
-import { listSeats } from "./models.js";
+import type { RoutedModel, SeatWithPrice } from "./models.js";
+import { listSeats, lookUpPrice } from "./models.js";
 import type { ModelRegistry, RequestOptions } from "./options.js";
 import { planRun, planRunOrDefault, resolveRequest } from "./plan-run.js";
 import type { PreparedRun } from "./prepare-job.js";
@@ -116,6 +120,18 @@ export class CouncilInternals {
 
   listSeats(options: RequestOptions): Promise<{ seats: SeatWithPrice[]; warnings: string[] }> {
     return listSeats(this.#context, options);
+  }
+
+  lookUpPrice(model: RoutedModel): Promise<SeatWithPrice["price"]> {
+    return lookUpPrice(this.#context, model);
+  }
+
+  /** What a redo of a run's synthesis with this chairman would cost. It makes no call. */
+  async estimateRedo(run: string, chairman: NonNullable<RunRequest["chairman"]>): Promise<RedoEstimate> {
+    const { outline, past, clients } = await this.prepare({ kind: "resume", run, options: { chairman } });
+    const parentEvents = await requireStore(this.#context).events(getStartEvent(past).parent_run_id as string);
+    const hasDeliberated = eventsOfType(parentEvents, "call.started").some(({ stage }) => stage === "synthesis");
+    return estimateRemainingCalls({ outline: outline(), past, clientFor: createClientLookup(clients) }, hasDeliberated);
   }
 
   fetchCatalogue(gateway: string): Promise<ModelCatalogue> {

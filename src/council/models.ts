@@ -2,7 +2,7 @@
 
 import type { Tier } from "../core/schema/constants.js";
 import { TIERS } from "../core/schema/constants.js";
-import type { Plan } from "../core/schema/plan.js";
+import type { Plan, Seat } from "../core/schema/plan.js";
 import type { CouncilContext } from "./context.js";
 import type { RequestOptions } from "./options.js";
 import { planRunOrDefault, resolveRequest } from "./plan-run.js";
@@ -32,23 +32,27 @@ export async function listSeats(
 }
 
 function listPlanSeats(
-  { gateways }: CouncilContext,
+  context: CouncilContext,
   { tier, members, chairman, chairman_disabled }: Plan,
 ): Promise<SeatWithPrice[]> {
   return Promise.all(
-    [...members, ...(chairman_disabled ? [] : [chairman])].map(async (seat) => {
-      const { pricing } = await gateways.prices.lookUp(seat);
-      // It is priced on a short prompt, since some models cost more past a certain length.
-      const perMillion = (prompt_tokens: number, completion_tokens: number): number =>
-        Number(((pricing?.({ prompt_tokens, completion_tokens, cached_tokens: 0 }) ?? 0) * 1000).toFixed(4));
-      const price = pricing && { input: perMillion(1000, 0), output: perMillion(0, 1000) };
-      return {
-        tier,
-        role: seat === chairman ? "chairman" : "member",
-        model: seat.model,
-        endpoint: seat.endpoint,
-        price,
-      };
-    }),
+    [...members, ...(chairman_disabled ? [] : [chairman])].map(async (seat) => ({
+      tier,
+      role: seat === chairman ? "chairman" : "member",
+      model: seat.model,
+      endpoint: seat.endpoint,
+      price: await lookUpPrice(context, seat),
+    })),
   );
+}
+
+export type RoutedModel = Pick<Seat, "model" | "endpoint" | "remote_id">;
+
+export async function lookUpPrice({ gateways }: CouncilContext, seat: RoutedModel): Promise<SeatWithPrice["price"]> {
+  const { pricing } = await gateways.prices.lookUp(seat);
+  if (!pricing) return null;
+  // It is priced on a short prompt, since some models cost more past a certain length.
+  const perMillion = (prompt_tokens: number, completion_tokens: number): number =>
+    Number((pricing({ prompt_tokens, completion_tokens, cached_tokens: 0 }) * 1000).toFixed(4));
+  return { input: perMillion(1000, 0), output: perMillion(0, 1000) };
 }

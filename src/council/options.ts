@@ -82,6 +82,11 @@ export interface ResumeOptions {
   /** If false, it claims only a run that is queued or whose process has died. Workers need this. */
   force?: boolean;
   unattended?: AskOptions["unattended"];
+  /**
+   * The new run's id, with `chairman` or a ruling.
+   * @internal
+   */
+  run_id?: string;
 }
 
 /** Any option of a run may be given here, as the default for every run. */

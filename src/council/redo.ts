@@ -3,6 +3,7 @@
 import { resolvePlan } from "../config/plan.js";
 import { getEventPhase } from "../core/fold/older-events.js";
 import { foldResult, getStartEvent } from "../core/fold/result.js";
+import { describeRedo } from "../core/rules/threads.js";
 import { CouncilError } from "../core/schema/errors.js";
 import type { StoredEvent } from "../core/schema/events.js";
 import type { Plan } from "../core/schema/plan.js";
@@ -17,7 +18,7 @@ import { resolveRequest } from "./plan-run.js";
 export async function prepareSynthesisRedo(
   context: CouncilContext,
   reference: string,
-  { models, chairman, ruling, max_usd }: ResumeOptions & { ruling?: string },
+  { models, chairman, ruling, max_usd, run_id = newRunId() }: ResumeOptions & { ruling?: string },
 ): Promise<RunInput> {
   const store = requireStore(context);
   const { run_id: parent, status } = await findRunToBuildOn(store, reference);
@@ -62,13 +63,9 @@ export async function prepareSynthesisRedo(
     // The user has asked for a new synthesis.
     reuses_runs: undefined,
     fallback: { ...currentPlan.fallback, candidates: plan.fallback.candidates },
-    notices: [
-      ...plan.notices.filter(({ flag }) => flag),
-      { text: `This run reuses every answer and review that run ${parent} had finished.` },
-    ],
+    notices: [...plan.notices.filter(({ flag }) => flag), { text: describeRedo(parent) }],
   };
 
-  const run_id = newRunId();
   const first = createStartEvent(context, run_id, {
     brief: { ...brief, ruling: ruling ?? brief.ruling },
     plan: redoPlan,

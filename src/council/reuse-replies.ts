@@ -32,7 +32,7 @@ export async function findRunsToReuse(
   const { value: asked } = await context.guard.redact(question, "the question");
   const found: { run_id: string; plan: Plan }[] = [];
   const search = async (text: string): Promise<RunSummary[]> =>
-    (await store.list({ search: text, limit: MAX_RUNS_SEARCHED })).runs;
+    (await store.list({ search: text, literal: true, limit: MAX_RUNS_SEARCHED })).runs;
   const exact = await search(toExactSearchKey(asked));
   for (const { run_id, question: start } of exact.length > 0 ? exact : await search(asked)) {
     if (!asked.startsWith(start)) continue;

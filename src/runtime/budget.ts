@@ -5,12 +5,13 @@ import { collectCharges, foldUsage } from "../core/fold/usage.js";
 import { costAgainstCap } from "../core/fold/usage-sum.js";
 import { sumOf } from "../core/rules/logit.js";
 import { isLookupRequest } from "../core/rules/lookups.js";
-import { maxTextTokens } from "../core/rules/tokens.js";
+import { estimateTokens, maxTextTokens } from "../core/rules/tokens.js";
+import type { RedoEstimate } from "../core/schema/choices.js";
 import type { EventOfType, StoredEvent } from "../core/schema/events.js";
 import type { Seat } from "../core/schema/plan.js";
 import type { ModelTraits } from "../providers/model-clients.js";
 import { estimateUnsentRequest } from "./cost.js";
-import { HIGHEST_REPLY_TOKEN_LIMIT, priceSteps, worstCaseSizes } from "./estimate.js";
+import { HIGHEST_REPLY_TOKEN_LIMIT, priceSteps, typicalSizes, worstCaseSizes } from "./estimate.js";
 import type { PlannedCalls } from "./outline.js";
 import { lowestUsefulReplyLimit } from "./reply-limit.js";
 import { type EstimateChairman, SpendCap } from "./spend.js";
@@ -78,6 +79,25 @@ export function createRunBudget(maxUsd: number, run: RunToPrice): RunBudget {
     outputCap,
     spend: new SpendCap(maxUsd, estimateChairman, { charges: collectCharges(run.past), replyTokens }),
   };
+}
+
+/** The calls that a run has yet to make. Once it has deliberated, a member that never replied is not asked again. */
+export function estimateRemainingCalls(
+  { outline, past, clientFor }: RunToPrice,
+  hasDeliberated: boolean,
+): RedoEstimate {
+  const steps = outline.filter(({ stage, only_if }) => (hasDeliberated ? stage === "synthesis" : true) && !only_if);
+  const finished = eventsOfType(past, "call.finished");
+  const unfinished = findUnfinishedSeats(steps, finished);
+  const sizes = typicalSizes(getStartEvent(past).brief, (seat) => clientFor(seat).capabilities);
+  const replyTokens = sumOf(finished.map(({ outcome }) => (outcome.ok ? estimateTokens(outcome.text) : 0)));
+  const { calls, cost_usd } = priceSteps(
+    steps,
+    (seat) => clientFor(seat).pricing ?? null,
+    { ...sizes, promptTokens: (step, read) => sizes.promptTokens(step, read + (step.reads.length ? replyTokens : 0)) },
+    (step) => unfinished.get(step) ?? [],
+  );
+  return { calls, cost_usd, only_synthesis: hasDeliberated || calls === 1 };
 }
 
 function priceRemainingWork({ outline, past, clientFor }: RunToPrice) {

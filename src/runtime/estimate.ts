@@ -62,6 +62,10 @@ const TYPICAL_SIZES: Omit<RequestSizes, "imageTokens"> = {
   price: (pricing, prompt_tokens, completion_tokens) => pricing({ prompt_tokens, completion_tokens, cached_tokens: 0 }),
 };
 
+export function typicalSizes(brief: Brief, getCapabilities: GetCapabilities): RequestSizes {
+  return { ...TYPICAL_SIZES, imageTokens: createImageCounter(brief, getCapabilities, "typical") };
+}
+
 const inputDensities = new WeakMap<Brief, number>();
 
 /** The sizes at which a spend cap reserves each request. */
@@ -105,16 +109,13 @@ export function estimateRun(
   getPricing: GetPricing,
   getCapabilities: GetCapabilities,
 ): RunEstimate {
-  const typicalSizes: RequestSizes = {
-    ...TYPICAL_SIZES,
-    imageTokens: createImageCounter(brief, getCapabilities, "typical"),
-  };
+  const sizes = typicalSizes(brief, getCapabilities);
   const steps = outline.filter(({ seats }) => seats.length > 0);
   const unconditional = steps.filter(({ only_if }) => only_if === null);
   return {
     steps,
-    typical: priceSteps(unconditional, getPricing, typicalSizes),
-    allSteps: priceSteps(steps, getPricing, typicalSizes),
+    typical: priceSteps(unconditional, getPricing, sizes),
+    allSteps: priceSteps(steps, getPricing, sizes),
     worstCase: priceSteps(steps, getPricing, worstCaseSizes(brief, HIGHEST_REPLY_TOKEN_LIMIT, getCapabilities)),
   };
 }

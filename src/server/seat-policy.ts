@@ -60,7 +60,7 @@ function listModelIds({ models = [], chairman }: Omit<RequestedSeats, "tier"> = 
   return [...models, ...(chairman ? [chairman] : [])].map((seat) => toSeatSpec(seat).model);
 }
 
-function listConfiguredModelIds({ defaults, settings: { data } }: CouncilInternals): string[] {
+export function listConfiguredModelIds({ defaults, settings: { data } }: CouncilInternals): string[] {
   const fallbacks = { models: data.council?.chairman_fallback };
   return [defaults, data.council, fallbacks, ...Object.values(data.tiers?.pools ?? {})].flatMap(listModelIds);
 }

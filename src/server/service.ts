@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { getStartEvent } from "../core/fold/result.js";
 import { pluralize } from "../core/report/text.js";
+import type { RedoEstimate } from "../core/schema/choices.js";
 import type { CouncilPlan } from "../core/schema/council-plan.js";
 import { CouncilError } from "../core/schema/errors.js";
 import type { CouncilEvent } from "../core/schema/events.js";
@@ -84,7 +85,7 @@ export class CouncilService {
         options: { ...pinned, run_id, unattended, hasCallerAddresses, callerFolders: folders },
       });
     };
-    return idempotencyKey ? this.#startIdempotently(idempotencyKey, [question, request], start) : start();
+    return this.#startIdempotently(idempotencyKey, [question, request], start);
   }
 
   /** Starts the gate. A remote caller must send the change: without one, the gate would read this machine's repository. */
@@ -102,15 +103,15 @@ export class CouncilService {
   }
 
   /** Resumes an interrupted or cancelled run, and leaves any other as it is. With a chairman, it starts a new run. */
-  async resume(run: string, chairman?: RunRequest["chairman"]): Promise<string> {
+  async resume(run: string, chairman?: RunRequest["chairman"], idempotencyKey?: string): Promise<string> {
     const { run_id, status } = await findRunToBuildOn(this.council.store, run);
-    const start = async (): Promise<string> => {
+    const start = async (newId?: string): Promise<string> => {
       await this.#assertSeatsAllowed({ chairman });
       await this.#assertMayGoOn(run_id);
-      const options = { chairman, force: status === "cancelled", unattended: true } as const;
+      const options = { chairman, force: status === "cancelled", unattended: true, run_id: newId } as const;
       return this.#start({ kind: "resume", run: run_id, options });
     };
-    if (chairman) return start();
+    if (chairman) return this.#startIdempotently(idempotencyKey, { resume: run, chairman }, start);
     if (status !== "interrupted" && status !== "cancelled") return run_id;
     // A second click must not take the run from the first, and pay for its calls again.
     const resuming = this.#resuming.get(run_id) ?? start().finally(() => this.#resuming.delete(run_id));
@@ -118,10 +119,18 @@ export class CouncilService {
     return resuming;
   }
 
-  async decide(run: string, ruling: string, chairman?: RunRequest["chairman"]): Promise<string> {
+  decide(run: string, ruling: string, chairman?: RunRequest["chairman"], idempotencyKey?: string): Promise<string> {
+    return this.#startIdempotently(idempotencyKey, { decide: run, ruling, chairman }, async (run_id) => {
+      await this.#assertSeatsAllowed({ chairman });
+      await this.#assertMayGoOn(run);
+      return this.#start({ kind: "decide", run, ruling, options: { chairman, unattended: true, run_id } });
+    });
+  }
+
+  async estimateRedo(run: string, chairman: NonNullable<RunRequest["chairman"]>): Promise<RedoEstimate> {
     await this.#assertSeatsAllowed({ chairman });
     await this.#assertMayGoOn(run);
-    return this.#start({ kind: "decide", run, ruling, options: { chairman, unattended: true } });
+    return this.council.internals.estimateRedo(run, chairman);
   }
 
   async health(options: RequestedSeats & { deep?: boolean }, signal: AbortSignal): Promise<Health> {
@@ -204,7 +213,12 @@ export class CouncilService {
   }
 
   /** The id is made of the key and the request, so the store's unique ids are enough to detect a repeat. */
-  async #startIdempotently(key: string, request: unknown, start: (runId: string) => Promise<string>): Promise<string> {
+  async #startIdempotently(
+    key: string | undefined,
+    request: unknown,
+    start: (runId?: string) => Promise<string>,
+  ): Promise<string> {
+    if (!key) return start();
     const digest = (text: string, length: number): string =>
       createHash("sha256").update(text).digest("hex").slice(0, length);
     const [prefix, suffix] = [digest(key, 20), digest(JSON.stringify(request), 8)];

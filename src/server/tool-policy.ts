@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { planTools } from "../config/tools.js";
+import type { ServerOptions } from "../core/schema/choices.js";
 import { CouncilError } from "../core/schema/errors.js";
 import type { RunRequest } from "../core/schema/request.js";
 import type { PlannedTools } from "../core/schema/tools.js";
@@ -42,17 +43,31 @@ export function resolveRequestedTools<Request extends RequestedTools>(
   return { ...request, repo: folder };
 }
 
+const listNames = ({ web, compute, names }: PlannedTools): string[] => [
+  ...(web ? ["web"] : []),
+  ...(compute ? ["compute"] : []),
+  ...names,
+];
+
+export function listOfferedTools({
+  settings,
+  defaults,
+}: CouncilInternals): Pick<ServerOptions, "tools" | "default_tools" | "repos"> {
+  if (settings.tools.untrusted.size > 0) return { tools: [], default_tools: [], repos: [] };
+  const usual = planTools(settings, defaults, []);
+  return {
+    tools: settings.data.server?.allowed_tools ?? [],
+    default_tools: usual ? listNames(usual) : [],
+    repos: [...settings.tools.servedRepos.keys()],
+  };
+}
+
 /** A run from the terminal may have had tools that this server does not offer. A caller may not set those going again. */
 export function assertSavedToolsOffered(
   { settings, defaults }: CouncilInternals,
   saved: PlannedTools | undefined,
 ): void {
   if (!saved) return;
-  const listNames = ({ web, compute, names }: PlannedTools): string[] => [
-    ...(web ? ["web"] : []),
-    ...(compute ? ["compute"] : []),
-    ...names,
-  ];
   const { servedRepos, untrusted } = settings.tools;
   const isTrusted = untrusted.size === 0;
   const usual = isTrusted ? planTools(settings, defaults, []) : undefined;

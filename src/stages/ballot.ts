@@ -1,6 +1,6 @@
 /** One reviewer's ballot: asked for, read, repaired once, and put into the run's own labels. */
 
-import { type RaisedDispute, readBallot } from "../core/rules/ballot.js";
+import { type RaisedDispute, readBallot, readReviewProse } from "../core/rules/ballot.js";
 import { describeFailure } from "../core/rules/failure.js";
 import { findStandaloneCapitalLetters, labelToLetter, responseLabelAt, rewriteLabels } from "../core/rules/labels.js";
 import { selfMasker } from "../core/rules/mask.js";
@@ -49,6 +49,7 @@ export async function requestBallot(
   const {
     value: ballot,
     outcome,
+    first,
     repair,
   } = await requestStructuredReply(
     run,
@@ -74,7 +75,8 @@ export async function requestBallot(
 
   const answerAt = (label: string): Answer => shown[labels.indexOf(label)] as Answer;
   const letters = new Map(labels.map((label) => [labelToLetter(label), labelToLetter(answerAt(label).label)]));
-  const hasProse = ballot.critiques !== undefined || ballot.disputes !== undefined;
+  const comment = readReviewProse(first.ok ? first.text : "");
+  const hasProse = ballot.critiques !== undefined || ballot.disputes !== undefined || comment !== "";
   const inUse = findStandaloneCapitalLetters(hasProse ? material : []);
   const mask = selfMasker([seat.model]);
   const rewriteProse = (text: string): string => rewriteLabels(mask(text), letters, inUse);
@@ -93,6 +95,7 @@ export async function requestBallot(
       ranking: ranked.map(({ model }) => model),
       ranking_labels: ranked.map(({ label }) => label),
       critiques: byRunLabel(ballot.critiques),
+      ...(comment && { comment: rewriteProse(comment) }),
     },
     disputes: (ballot.disputes ?? []).map((raised) => ({
       ...raised,

@@ -39,6 +39,7 @@ export interface StructuredReply<T> {
   value: T | null;
   /** The repair's outcome if `value` came from it, and otherwise the first call's. */
   outcome: Outcome;
+  first: Outcome;
   /** The repair's outcome, if one was requested. */
   repair: Outcome | null;
 }
@@ -59,7 +60,7 @@ export async function requestStructuredReply<T>(
 ): Promise<StructuredReply<T>> {
   const first = await (send ? send(spec as CallSpec) : run.call(spec));
   const isComplete = first.ok && !(first.truncated && reader.needsWholeReply);
-  const unrepaired = { value: isComplete ? reader.read(first.text) : null, outcome: first, repair: null };
+  const unrepaired = { value: isComplete ? reader.read(first.text) : null, outcome: first, first, repair: null };
   if (!first.ok || unrepaired.value !== null) return unrepaired;
   if (!evenIfCutOff && ((first.truncated && !reader.needsWholeReply) || wasUsedUnrepaired(run, spec.key)))
     return unrepaired;
@@ -75,7 +76,7 @@ export async function requestStructuredReply<T>(
   });
   const value = repair.ok && (evenIfCutOff || !repair.truncated) ? reader.read(repair.text) : null;
   const isUsable = value !== null && (reader.keepsObjections?.(value, first.text) ?? true);
-  return isUsable ? { value, outcome: repair, repair } : { ...unrepaired, repair };
+  return isUsable ? { value, outcome: repair, first, repair } : { ...unrepaired, repair };
 }
 
 /** The chairman's repair is part of its one attempt, so it gets only the time that the attempt has left. */
@@ -89,7 +90,10 @@ function wasUsedUnrepaired(run: Run, key: string): boolean {
 }
 
 /** Why a call gave nothing that its stage could use. */
-export function describeUnusableReply({ outcome, repair }: Omit<StructuredReply<unknown>, "value">): string {
+export function describeUnusableReply({
+  outcome,
+  repair,
+}: Pick<StructuredReply<unknown>, "outcome" | "repair">): string {
   if (!outcome.ok) return describeFailure(outcome.failure);
   if (!repair) return outcome.truncated ? "its reply was cut off at its output cap." : "its reply could not be read.";
   return repair.ok

@@ -33,10 +33,9 @@ export async function synthesize(run: Run, deliberation: ChairmanInput): Promise
     return { ...verdictWithoutSynthesis(run), ...conclusion };
   }
 
-  const dissent = findDissent(
-    [...disputes, { topic: "the answer itself", positions: shortAnswersByLabel(answers), resolution: null }],
-    standings,
-  );
+  // A ruling may take any member's side, so after one a different answer is no sign of dissent.
+  const positions = run.brief.ruling ? {} : shortAnswersByLabel(answers);
+  const dissent = findDissent([...disputes, { topic: "the answer itself", positions, resolution: null }], standings);
   const synthesis = await askChairman(run, deliberation);
   if (synthesis) return { dissent, ...(await concludeWithSynthesis(run, synthesis, deliberation)) };
   if (run.brief.caller_tools && (needsActingChairman(run.brief.caller_tools) || run.brief.schema)) return {};

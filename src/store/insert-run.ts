@@ -15,7 +15,7 @@ interface RunOwner {
   takeovers: number;
 }
 
-/** Questions are searched in lower case, by their beginning. */
+/** Without the index, questions are searched in lower case, by their beginning. */
 export function toSearchText(text: string): string {
   return keepStart(text, 2000).toLowerCase().replaceAll("\0", " ");
 }

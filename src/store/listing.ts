@@ -2,16 +2,20 @@ import { getRunOrigin } from "../core/rules/run-origin.js";
 import { RUN_ORIGINS } from "../core/schema/constants.js";
 import { CouncilError } from "../core/schema/errors.js";
 import type { RunSummary } from "../core/schema/result.js";
-import { HAS_REFERENCES_SQL } from "./event-body.js";
+import { digestOf, HAS_REFERENCES_SQL } from "./event-body.js";
 import { toSearchText } from "./insert-run.js";
 import { isLeaseHolderAlive, leaseHolderColumns } from "./leases.js";
 import { parseStoredJson } from "./parse-stored.js";
-import type { SqlDatabase, SqlRow, SqlValue } from "./sql.js";
+import type { SqlDatabase, SqlRow, SqlStatement, SqlValue } from "./sql.js";
 import type { RunPage, RunQuery } from "./store.js";
 
 const runSummaryColumns = (sql: SqlDatabase): string =>
   `runs.id, status, summary, cost_usd, ${leaseHolderColumns(sql)}`;
-const FROM_RUNS_CLAUSE = "FROM runs LEFT JOIN holders ON holders.id = runs.holder";
+const JOIN_HOLDERS = "LEFT JOIN holders ON holders.id = runs.holder";
+const FROM_RUNS_CLAUSE = `FROM runs ${JOIN_HOLDERS}`;
+const IS_NEWEST_OF_THREAD = `NOT EXISTS (
+  SELECT 1 FROM run_links AS own JOIN run_links AS later ON later.thread_id = own.thread_id
+  WHERE own.run_id = runs.id AND later.run_position > own.run_position)`;
 const DEFAULT_PAGE_SIZE = 50;
 
 /** A summary only repeats what the journal holds, so one that cannot be read must not stand in the way of the run. */
@@ -58,10 +62,15 @@ export async function findRun(sql: SqlDatabase, reference: string): Promise<RunS
 export async function listRuns(
   sql: SqlDatabase,
   { limit = DEFAULT_PAGE_SIZE, before, search, status, origin }: RunQuery,
+  { terms = [], byThread }: { terms?: readonly string[]; byThread?: boolean } = {},
 ): Promise<RunPage> {
-  const filters: [condition: string, value: SqlValue][] = [];
-  if (before) filters.push(["position < (SELECT position FROM runs WHERE id = ?)", before]);
-  if (search)
+  const { fullText } = sql.dialect;
+  const { from, position } = terms.length > 0 ? fullText : { from: "runs", position: "position" };
+  const filters: [condition: string, ...values: SqlValue[]][] = [];
+  if (before) filters.push([`${position} < ?`, await findPosition(sql, before)]);
+  if (byThread) filters.push([IS_NEWEST_OF_THREAD]);
+  if (terms.length > 0) filters.push([fullText.where, fullText.toQuery(terms)]);
+  else if (search)
     filters.push([String.raw`search LIKE ? ESCAPE '\'`, `%${toSearchText(search).replace(/[\\%_]/g, "\\$&")}%`]);
   if (origin)
     filters.push(origin === "bulk" ? [`${RUN_ORIGIN_SQL} <> ?`, "direct"] : [`${RUN_ORIGIN_SQL} = ?`, origin]);
@@ -74,8 +83,9 @@ export async function listRuns(
   const hasContents = `(SELECT count(*) FROM events WHERE run_id = runs.id AND ${HAS_REFERENCES_SQL}) AS has_contents`;
   const where = filters.length > 0 ? `WHERE ${filters.map(([condition]) => condition).join(" AND ")}` : "";
   const rows = await sql.query(
-    `SELECT ${runSummaryColumns(sql)}, ${damaged}, ${hasContents} ${FROM_RUNS_CLAUSE} ${where} ORDER BY position DESC LIMIT ?`,
-    [...filters.map(([, value]) => value), limit],
+    `SELECT ${runSummaryColumns(sql)}, ${damaged}, ${hasContents} FROM ${from} ${JOIN_HOLDERS} ${where}
+     ORDER BY ${position} DESC LIMIT ?`,
+    [...filters.flatMap(([, ...values]) => values), limit],
   );
   const incomplete = await findRunsMissingContent(
     sql,
@@ -91,6 +101,23 @@ export async function listRuns(
     damaged: rows.filter(isDamaged).map((row) => String(row.id)),
     next: rows.length === limit ? String(rows.at(-1)?.id) : null,
   };
+}
+
+/** A page's address may name a run that has since been deleted, so its place is remembered. */
+export function rememberPosition(runId: string): SqlStatement {
+  return [
+    `INSERT INTO deleted_runs SELECT ?, position FROM runs WHERE id = ?
+     ON CONFLICT (id_digest) DO UPDATE SET run_position = excluded.run_position`,
+    [digestOf(runId), runId],
+  ];
+}
+
+/** Nothing is older than a run that never was. */
+async function findPosition(sql: SqlDatabase, runId: string): Promise<number> {
+  const [run] = await sql.query("SELECT position FROM runs WHERE id = ?", [runId]);
+  if (run) return Number(run.position);
+  const [deleted] = await sql.query("SELECT run_position FROM deleted_runs WHERE id_digest = ?", [digestOf(runId)]);
+  return Number(deleted?.run_position ?? 0);
 }
 
 /** With no ids it asks nothing, since a database of an earlier format that cannot be written has no such tables. */

@@ -103,6 +103,45 @@ const MIGRATIONS: readonly ((engine: DatabaseEngine) => string)[] = [
       CREATE TRIGGER delete_unused_contents AFTER DELETE ON run_contents REFERENCING OLD TABLE AS removed
         FOR EACH STATEMENT EXECUTE FUNCTION delete_unused_contents();`;
   },
+  (engine) => {
+    const { serial, id } = COLUMN_TYPES[engine];
+    const ofRun = `${id} NOT NULL REFERENCES runs (id) ON DELETE CASCADE`;
+    const tables = `
+      CREATE TABLE IF NOT EXISTS unindexed_runs (id ${serial}${engine === "sqlite" ? " AUTOINCREMENT" : ""}, run_id ${ofRun});
+      CREATE INDEX IF NOT EXISTS unindexed_runs_by_run ON unindexed_runs (run_id);
+      INSERT INTO unindexed_runs (run_id) SELECT id FROM runs ORDER BY position;
+      CREATE TABLE IF NOT EXISTS run_links (
+        run_id ${ofRun} PRIMARY KEY,
+        run_position BIGINT NOT NULL,
+        thread_id ${id} NOT NULL,
+        turn_id ${id} NOT NULL
+      );
+      CREATE INDEX IF NOT EXISTS run_links_by_thread ON run_links (thread_id, run_position);
+      CREATE TABLE IF NOT EXISTS deleted_runs (id_digest ${id} PRIMARY KEY, run_position BIGINT NOT NULL);`;
+    const note = "INSERT INTO unindexed_runs (run_id) VALUES (NEW.id);";
+    // Without secure-delete, the words of a deleted run would stay in the index's pages.
+    if (engine === "sqlite")
+      return `${tables}
+        CREATE VIRTUAL TABLE IF NOT EXISTS run_search
+          USING fts5 (terms, tokenize = "ascii tokenchars '+#'", detail = none, columnsize = 0);
+        INSERT INTO run_search (run_search, rank) VALUES ('secure-delete', 1);
+        CREATE TRIGGER IF NOT EXISTS note_new_run AFTER INSERT ON runs BEGIN ${note} END;
+        CREATE TRIGGER IF NOT EXISTS note_changed_run AFTER UPDATE OF status ON runs BEGIN ${note} END;
+        CREATE TRIGGER IF NOT EXISTS unindex_run AFTER DELETE ON runs BEGIN
+          DELETE FROM run_search WHERE rowid = OLD.position;
+        END;`;
+    // The lock keeps a run from being added between the list of old runs and the trigger.
+    return `LOCK TABLE runs IN SHARE ROW EXCLUSIVE MODE; ${tables}
+      CREATE TABLE IF NOT EXISTS run_search (
+        run_position BIGINT PRIMARY KEY REFERENCES runs (position) ON DELETE CASCADE,
+        terms TSVECTOR NOT NULL
+      );
+      CREATE INDEX IF NOT EXISTS run_search_by_term ON run_search USING GIN (terms);
+      CREATE OR REPLACE FUNCTION note_run() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+      BEGIN ${note} RETURN NULL; END $$;
+      DROP TRIGGER IF EXISTS note_run ON runs;
+      CREATE TRIGGER note_run AFTER INSERT OR UPDATE OF status ON runs FOR EACH ROW EXECUTE FUNCTION note_run();`;
+  },
 ];
 
 export const SCHEMA_VERSION: number = MIGRATIONS.length;

@@ -21,6 +21,16 @@ const POSTGRES_DIALECT: SqlDialect = {
   jsonArrayItems: "SELECT json_array_elements_text(CAST(? AS json))",
   // Before version 16, Postgres cannot test whether text is JSON, so a listing checks it with a pattern.
   unreadableEvent: `body NOT LIKE '{%"type":%}'`,
+  fullText: {
+    upsert: (fromRuns) =>
+      `INSERT INTO run_search SELECT position, array_to_tsvector(string_to_array(?, ' ')) ${fromRuns}
+       ON CONFLICT (run_position) DO UPDATE SET terms = excluded.terms`,
+    from: "runs",
+    // As a join, the planner would take a rare word for a common one, and read every run in order.
+    where: "position = ANY (ARRAY (SELECT run_position FROM run_search WHERE terms @@ CAST(? AS tsquery)))",
+    position: "position",
+    toQuery: (prefixes) => prefixes.map((prefix) => `'${prefix}':*`).join(" & "),
+  },
 };
 
 /** `disconnect` closes every connection at once, whatever it is waiting for. */

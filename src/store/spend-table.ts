@@ -2,12 +2,14 @@
  * The ledger of the daily cap, which every process on a store shares. An open entry is a reservation, and a closed one
  * is spend. Entries outlive their runs, so deleting a run does not reset the day.
  */
+
 import { randomUUID } from "node:crypto";
 import { foldUsage } from "../core/fold/usage.js";
 import { costAgainstCap } from "../core/fold/usage-sum.js";
 import type { EventOfType, StoredEvent } from "../core/schema/events.js";
 import { DAY_MS } from "../core/schema/request.js";
 import { parseEventBody } from "./event-body.js";
+import { rememberPosition } from "./listing.js";
 import type { SqlDatabase, SqlStatement } from "./sql.js";
 import type { DailyLedger, DailyReservation, DailyReservationRequest, RunSpend } from "./store.js";
 
@@ -137,6 +139,7 @@ export async function deleteRunAndSettle(
     ],
     [`SELECT id FROM spend_entries WHERE ${isOpen} ORDER BY day DESC`, [runId]],
     ["SELECT sum(usd) AS usd FROM spend_entries WHERE run_id = ? AND is_open = 0", [runId]],
+    rememberPosition(runId),
     ["DELETE FROM runs WHERE id = ?", [runId]],
     ["UPDATE spend_entries SET run_id = NULL WHERE run_id = ?", [runId]],
   ]);

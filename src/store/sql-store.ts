@@ -9,9 +9,11 @@ import type { RunSummary } from "../core/schema/result.js";
 import { BreakerTable } from "./breaker-table.js";
 import { insertRun } from "./insert-run.js";
 import { isLeaseHolderAlive, LeaseManager, leaseHolderColumns } from "./leases.js";
-import { findRun, listRuns } from "./listing.js";
+import { findRun } from "./listing.js";
 import { readEvents } from "./read-events.js";
+import { RunIndex } from "./run-index.js";
 import { RunPoller } from "./run-poller.js";
+import { BRIEF_INDEXING_MS, searchRuns } from "./search-runs.js";
 import { createDailyLedger, deleteRunAndSettle } from "./spend-table.js";
 import { type SqlDatabase, type SqlRow, type SqlStatement, withOutageRetries } from "./sql.js";
 import {
@@ -23,6 +25,7 @@ import {
   type Store,
   StoreReplacedError,
   type StoreWarningListener,
+  type ThreadLink,
 } from "./store.js";
 
 /**
@@ -41,6 +44,7 @@ interface StoreConnection {
   leases: LeaseManager;
   breakers: BreakerTable;
   poller: RunPoller;
+  index: RunIndex;
 }
 
 /** The store on any SQL database. It connects on first use. */
@@ -74,6 +78,7 @@ export abstract class SqlStore implements Store {
         leases: new LeaseManager(database),
         breakers: new BreakerTable(database),
         poller: new RunPoller(database),
+        index: new RunIndex(database),
       }),
       (error) => {
         this.#connection = undefined;
@@ -149,7 +154,15 @@ export abstract class SqlStore implements Store {
   }
 
   async list(query: RunQuery = {}): Promise<RunPage> {
-    return listRuns((await this.open()).sql, query);
+    const { sql, index } = await this.open();
+    return searchRuns(sql, index, query);
+  }
+
+  async listThread(runId: string): Promise<ThreadLink[]> {
+    const { index } = await this.open();
+    // A store that cannot be written gives what it has, and one of an earlier format has nothing.
+    await index.catchUp(BRIEF_INDEXING_MS).catch(() => {});
+    return index.listThread(runId).catch(() => []);
   }
 
   async events(runId: string, afterSeq = 0): Promise<StoredEvent[]> {
@@ -161,6 +174,8 @@ export abstract class SqlStore implements Store {
   }
 
   async delete(runId: string): Promise<void> {
+    // The runs that follow this one are linked through it, so they are indexed while it is still there.
+    await this.listThread(runId);
     // A process that holds the run may be ahead of its writes, and may go on until it notices.
     const isIdle = await this.find(runId).then(
       ({ status }) => status !== "running",

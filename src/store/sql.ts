@@ -17,6 +17,16 @@ export interface SqlDialect {
   jsonArrayItems: string;
   /** A condition on `events.body` that holds when it is not a readable event. */
   unreadableEvent: string;
+  fullText: {
+    /** Sets the terms of the run that `fromRuns` selects. They are the first parameter, with spaces between them. */
+    upsert(fromRuns: string): string;
+    /** The runs that a query finds. `where` takes the query as its parameter, and `position` orders them. */
+    from: string;
+    where: string;
+    position: string;
+    /** A query for the runs in which each of these begins a term. They hold no quotation mark or backslash. */
+    toQuery(prefixes: readonly string[]): string;
+  };
 }
 
 /** All that the store asks of a database. Placeholders are `?`, and integers come back as numbers. */

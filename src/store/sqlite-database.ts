@@ -15,6 +15,14 @@ export const SQLITE_DIALECT: SqlDialect = {
   jsonArrayItems: "SELECT value FROM json_each(?)",
   unreadableEvent:
     "CASE WHEN json_valid(body) THEN coalesce(json_extract(body, '$.type'), json_extract(body, '$.event.type')) IS NULL ELSE 1 END",
+  fullText: {
+    upsert: (fromRuns) => `INSERT OR REPLACE INTO run_search (rowid, terms) SELECT position, ? ${fromRuns}`,
+    // In this order the index is read newest first, and only until the page is full.
+    from: "run_search CROSS JOIN runs ON position = run_search.rowid",
+    where: "run_search MATCH ?",
+    position: "run_search.rowid",
+    toQuery: (prefixes) => prefixes.map((prefix) => `"${prefix}"*`).join(" "),
+  },
 };
 
 /** After this long behind another connection's lock, the store counts as unavailable. */

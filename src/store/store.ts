@@ -44,8 +44,12 @@ export interface RunQuery {
   limit?: number;
   /** Only runs older than this one, for paging. */
   before?: string;
-  /** Only runs whose question holds this text, in any letter case. */
+  /** Only runs whose question, answers or id hold all of these words, whatever their case and accents. */
   search?: string;
+  /** The search is for this very text, in any letter case, in the start of a question. It needs no index. */
+  literal?: boolean;
+  /** Only the newest run of each conversation. It changes nothing together with `search` or `status`. */
+  threads?: boolean;
   status?: RunStatus;
   /** Only runs that were started this way. `direct` leaves out the runs of `batch` and `eval`. */
   origin?: RunOrigin;
@@ -58,6 +62,15 @@ export interface RunPage {
   damaged: string[];
   /** The `before` of the next page, if there may be one. */
   next: string | null;
+  /** Why the list is not quite what was asked for. */
+  notice?: string;
+}
+
+/** A run's place in a conversation. Each id is that of the first run, of the conversation or of the turn. */
+export interface ThreadLink {
+  run_id: string;
+  thread_id: string;
+  turn_id: string;
 }
 
 /** Breakers outlive runs; with a store they outlive the process too. */
@@ -133,6 +146,8 @@ export interface Store extends BreakerStore {
   /** Waits until the run has an event after this one, has ended or is gone, or until the signal aborts. */
   news(runId: string, afterSeq: number, signal: AbortSignal): Promise<void>;
   list(query?: RunQuery): Promise<RunPage>;
+  /** The runs of this run's conversation, oldest first. Without it, a conversation is a run and those that it follows. */
+  listThread?(runId: string): Promise<ThreadLink[]>;
   delete(runId: string): Promise<void>;
   /** Throws unless a run could be saved now. Saved runs may be readable all the same. */
   check(): Promise<void>;

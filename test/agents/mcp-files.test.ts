@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -130,5 +131,10 @@ test("a server that was started in the home folder reads only the roots, by eith
   expect((await use("consult_council", { query, files: [file], repo: "null", models: "[]" })).data.status).toBe(
     "complete",
   );
-  expect((await use("verify", {})).text).toContain(link);
+  const identity = ["-c", "user.name=A", "-c", "user.email=a@example.com"];
+  for (const command of [["init"], ["add", "a.md"], [...identity, "commit", "-m", "Add notes"]])
+    execFileSync("git", command, { cwd: made.cwd, env: made.env, stdio: "ignore" });
+  made.provider.calls.length = 0;
+  await use("verify", {});
+  expect(made.provider.calls[0].prompt).toContain("Some notes.");
 });

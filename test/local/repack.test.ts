@@ -67,7 +67,7 @@ test.each([
 
   const sequence = (await model.createContext({ contextSize: 256 })).getSequence();
   const { value } = await sequence
-    .evaluateWithMetadata(tokens, { probabilities: true }, { temperature: 1, topK: 0, topP: 1 })
+    .evaluateWithMetadata(tokens, { probabilities: true }, { temperature: 1, topK: 0, topP: 1, yieldEogToken: true })
     .next();
   const expected = forwardPass(options.weights ?? weightsOf(), tokens);
   const distance = expected.reduce(

@@ -188,8 +188,8 @@ describe("the file as people write it", () => {
     expect(warnings.map((warning) => warning.replace(/^.*project./, "")).sort()).toEqual([
       ".env:1: LLM_COUNCIL_MODLES is not a setting, and is ignored. Did you mean LLM_COUNCIL_MODELS?",
       ".env:2 is ignored. Write it as OPENAI_API_KEY=value.",
+      "These settings of llm-council-core have no counterpart here, and are ignored: credentials (keep keys in the environment or a .env).",
       `${FILE}:2: council.chairmen is not a setting, and is ignored. Did you mean chairman?`,
-      `${FILE}:3: credentials is not a setting, and is ignored.`,
       `${FILE}:4: gateways.providers.openai.api_key is ignored. Write a colon and a space after it.`,
     ]);
   });

@@ -24,7 +24,7 @@ export async function visit(url: string, options = {}): Promise<Page> {
   if (!executablePath) throw new Error("There is no Chromium on PATH.");
   browser ??= chromium.launch({ executablePath });
   const context = await (await browser).newContext({ reducedMotion: "reduce", ...options });
-  context.setDefaultTimeout(60_000);
+  context.setDefaultTimeout(8_000);
   const page = await context.newPage();
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
@@ -46,11 +46,18 @@ export const region = (page: Page, name: string) => page.getByRole("region", { n
 
 /** Waits until the element shows this text, and says what it showed if it never does. */
 export const expectText = (locator, text: string | RegExp) =>
-  expect.poll(async () => (await locator.allInnerTexts()).join("\n"), { timeout: 60_000 }).toMatch(text);
+  expect.poll(async () => (await locator.allInnerTexts()).join("\n"), { timeout: 8_000 }).toMatch(text);
 
-export const expectStatus = (page: Page, status: string) => expectText(page.locator(".heading [role=status]"), status);
+/** The status of the conversation's last turn. */
+export const expectStatus = (page: Page, status: string | RegExp) =>
+  expectText(page.locator(".heading [role=status]").last(), status);
 
-/** No serious violation in either theme, and nothing off to the side on a phone. */
+export async function ask(page: Page, question: string) {
+  await page.getByLabel("Question", { exact: true }).fill(question);
+  await button(page, "Ask the council").click();
+}
+
+/** No violation in either theme, and nothing off to the side on a phone. */
 export async function expectAccessible(page: Page) {
   await page.evaluate(axe.source);
   for (const [colorScheme, width] of [
@@ -60,9 +67,8 @@ export async function expectAccessible(page: Page) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
     const { violations } = await page.evaluate<{ violations }>("axe.run({ resultTypes: ['violations'] })");
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     expect(
-      serious.flatMap(({ id, nodes }) =>
+      violations.flatMap(({ id, nodes }) =>
         nodes.map((node) => `${colorScheme} ${id}: ${node.html} ${node.failureSummary}`),
       ),
     ).toEqual([]);

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { startTestServer } from "../serve/support.js";
-import { button, expectAccessible, expectStatus, expectText, inBrowser, region, visit } from "./browser.js";
+import { button, expectAccessible, expectText, inBrowser, region, visit } from "./browser.js";
 import { CHANGE, debate, deliberation, gate, QUESTION } from "./scripts.js";
 
 async function finished(options: Parameters<typeof startTestServer>[0], request = {}, tab = {}) {
   const server = await startTestServer(options);
   const result = await server.result(await server.submit({ prompt: QUESTION, ...request }));
   const page = await visit(`${server.url}/runs/${result.run_id}`, tab);
-  await expectStatus(page, result.status);
+  await region(page, "Time and money").waitFor();
   return { ...server, result, page };
 }
 
@@ -58,6 +58,7 @@ inBrowser("reading and acting", () => {
 
     await button(page, "Another chairman").click();
     await page.getByLabel("Chairman", { exact: true }).fill("echo/bat");
+    await page.keyboard.press("Enter");
     await button(page, "Redo the synthesis").click();
     await expectText(region(page, "Answer"), "Synthesis by echo/bat");
     await expectText(page.locator(".timeline"), "reused");
@@ -71,7 +72,7 @@ inBrowser("reading and acting", () => {
     const address = page.url();
     await button(page, "Delete").click();
     await button(page, "Delete permanently").click();
-    await page.getByRole("heading", { name: "History" }).waitFor();
+    await expectText(page.locator(".versions button"), /^First answer\nWith your ruling$/);
     const { runs } = (await call("/v1/runs")).body;
     expect(runs.map(({ run_id }) => run_id)).toEqual([expect.any(String), result.run_id]);
     await page.goto(address);

@@ -30,12 +30,15 @@ inBrowser("saved runs on the page", () => {
     const { run_id } = await council().ask("Write it", { models, chairman: "x/cow", topology: "sequential" });
     provider.calls.length = 0;
     const page = await visit(`${url}/?continue=${run_id}`);
+    await expectText(region(page, "Follow up"), /Panel sceptic, x\/bee\s+Chairman x\/cow/);
+    await button(page, "Change the council").click();
     await expectText(page.getByRole("list", { name: "Members" }), /x\/ant.*x\/bee/s);
     await expectText(page.getByLabel("The plan").locator("ol strong"), /^answer\nreview\nsynthesis$/i);
+    await button(page, "Close").click();
     await page.getByLabel("Question").fill("Shorter, please");
     await button(page, "Ask the council").click();
     await expectStatus(page, "complete");
-    await expectText(region(page, "The steps"), /(not checked.*){3}/is);
+    await expectText(region(page, "The steps, turn 2"), /(not checked.*){3}/is);
     expect(provider.calls.map(({ model }) => model)).toEqual(["x/ant", "x/bee", "x/cow"]);
     expect(provider.calls[0].prompt).toContain("Doubt everything.");
   });

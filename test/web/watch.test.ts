@@ -43,12 +43,13 @@ inBrowser("asking and watching", () => {
     expect(provider.of("answer")[0].prompt).toContain("Snow");
     expect(provider.modelsOf("synthesis")).toEqual(["echo/bat"]);
 
-    await page.getByRole("link", { name: "Follow up" }).click();
     await page.getByLabel("Question").fill("And in summer?");
+    await button(page, "Change the council").click();
     await page.getByRole("radio", { name: "sequential" }).check();
+    await button(page, "Close").click();
     await button(page, "Ask the council").click();
     await expectText(page.locator(".heading"), /complete.*sequential.*And in summer\?/s);
-    await expectText(region(page, "The steps"), /Step 1: draft.*Step 3: final/s);
+    await expectText(region(page, "The steps, turn 2"), /Step 1: draft.*Step 3: final/s);
     expect(provider.of("answer").at(-1).prompt).toContain("Which tent?");
   });
 

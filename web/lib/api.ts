@@ -1,7 +1,7 @@
 /** Every request to the server goes through here. The token lasts as long as the tab, and travels only in a header. */
-import { useSyncExternalStore } from "react";
 
-const TOKEN_STORAGE_KEY = "llm-council.token";
+import { useSyncExternalStore } from "react";
+import { readStored, writeStored } from "./storage.js";
 
 export class ApiError extends Error {
   readonly code: string;
@@ -12,6 +12,7 @@ export class ApiError extends Error {
   }
 }
 
+let unlockedWith = readStored("sessionStorage", "token");
 let isLocked = false;
 const apiTokenState = new EventTarget();
 
@@ -30,26 +31,39 @@ export function useIsLocked(): boolean {
 }
 
 export async function unlockWithToken(token: string): Promise<void> {
+  const [foreign] = /[^ -~\xa1-\xff]/u.exec(token) ?? [];
+  if (foreign)
+    throw new Error(
+      `A token cannot hold the character ${foreign}. Paste it again, without quotation marks or anything else around it.`,
+    );
   await sendRequest("/v1/runs?limit=1", { token });
-  sessionStorage.setItem(TOKEN_STORAGE_KEY, token);
+  writeStored("sessionStorage", "token", token);
+  unlockedWith = token;
   setLocked(false);
 }
 
 interface RequestOptions {
-  /** A body makes it a POST. */
+  /** A body makes it a POST. A blob is sent as it is, and anything else as JSON. */
   body?: object;
   method?: "DELETE";
   signal?: AbortSignal;
-  token?: string | null;
+  idempotencyKey?: string;
+  token?: string;
 }
 
 export async function sendRequest(path: string, options: RequestOptions = {}): Promise<Response> {
-  const { body, method = body ? "POST" : "GET", signal, token = sessionStorage.getItem(TOKEN_STORAGE_KEY) } = options;
+  const { body, method = body ? "POST" : "GET", signal, idempotencyKey, token = unlockedWith } = options;
   const headers = new Headers({
-    ...(body && { "Content-Type": "application/json" }),
+    ...(body && { "Content-Type": body instanceof Blob ? "application/octet-stream" : "application/json" }),
+    ...(idempotencyKey && { "Idempotency-Key": idempotencyKey }),
     ...(token && { Authorization: `Bearer ${token}` }),
   });
-  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch(() => {
+  const response = await fetch(path, {
+    method,
+    headers,
+    signal,
+    body: body instanceof Blob ? body : JSON.stringify(body),
+  }).catch(() => {
     throw new ApiError("unreachable", "The server cannot be reached. Check that `llm-council serve` is running.");
   });
   if (response.ok) return response;

@@ -7,6 +7,8 @@ import type { Result, RunStatus, UsageTotals } from "../../src/core/schema/resul
 /** The page shows short answers and sources only once a run has ended, and its last event then carries them. */
 const NO_READERS: TextReaders = { readShortAnswer: () => null, foldSources: () => ({ sources: [], citations: [] }) };
 
+export const isInProgress = (status: RunStatus): boolean => status === "queued" || status === "running";
+
 /** All that the view of a run is drawn from, whether the run is live, saved or exported. */
 export interface RunState {
   events: readonly StoredEvent[];

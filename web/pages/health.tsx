@@ -1,12 +1,13 @@
 import { type ReactNode, useState } from "react";
 import { formatInterval, formatPercent } from "../../src/core/report/stats.js";
-import { formatDuration } from "../../src/core/report/text.js";
+import { formatDuration, pluralize } from "../../src/core/report/text.js";
 import type { ChairmanReport } from "../../src/core/rules/chairman-report.js";
 import { TIERS, type Tier } from "../../src/core/schema/constants.js";
 import type { Health } from "../../src/core/schema/health.js";
 import { requestJson } from "../lib/api.js";
 import { underscoresToSpaces } from "../lib/format.js";
-import { useAction, useQuery, useTitle } from "../lib/hooks.js";
+import { useAction, usePolling, useQuery, useTitle } from "../lib/hooks.js";
+import { PAID_CHECK_BUTTON } from "../lib/point-at-buttons.js";
 import { RadioGroup } from "../ui/choice.js";
 import {
   ErrorMessage,
@@ -109,15 +110,37 @@ function ChairmanSection({ check }: { check?: Health }): ReactNode {
   );
 }
 
+const HEALTH_POLL_MS = 15_000;
+
+/** What the free check can see of the council. */
+const describeState = ({ tier, problems, seats }: Health): string =>
+  JSON.stringify([tier, problems.length, seats.map(({ model, status }) => [model, status])]);
+
 export function HealthPage(): ReactNode {
   const [tier, setTier] = useState<Tier>();
-  const [deep, setDeep] = useState<Health>();
-  const shallow = useQuery<Health>(`/v1/council/health${tier ? `?tier=${tier}` : ""}`);
+  const [paid, setPaid] = useState<{ check: Health; at: number; state: string }>();
+  const path = `/v1/council/health${tier ? `?tier=${tier}` : ""}`;
+  const free = useQuery<Health>(path);
   const probing = useAction();
+  usePolling(free, HEALTH_POLL_MS);
   useTitle("Health");
-  const check = deep?.tier === shallow.data?.tier ? deep : shallow.data;
+  // The paid check knows more, so it stands until a later free check sees a change or fails.
+  const isPaidCurrent =
+    paid &&
+    (paid.at >= (free.at ?? 0)
+      ? paid.check.tier === free.data?.tier
+      : free.data && describeState(free.data) === paid.state);
+  const { check, at } = free.error
+    ? { check: undefined, at: 0 }
+    : isPaidCurrent
+      ? paid
+      : { check: free.data, at: free.at };
   const probe = (): void =>
-    probing.run(async () => setDeep(await requestJson<Health>("/v1/council/health", { body: { tier } })));
+    probing.run(async () => {
+      setPaid(undefined);
+      const probed = await requestJson<Health>("/v1/council/health", { body: { tier } });
+      setPaid({ check: probed, state: describeState(await requestJson<Health>(path)), at: Date.now() });
+    });
   return (
     <>
       <div className="stack">
@@ -125,12 +148,25 @@ export function HealthPage(): ReactNode {
           <h1>Health</h1>
           <RadioGroup legend="Tier" options={TIERS} value={tier ?? check?.tier} onChange={setTier} />
         </header>
-        <ErrorMessage error={shallow.error ?? probing.error} />
+        <ErrorMessage error={free.error ?? probing.error} />
         {check && (
           <>
-            <p className="headline" role="status">
-              <StatusBadge status={check.ready ? "ok" : "failed"}>{check.ready ? "Ready" : "Not ready"}</StatusBadge>
-            </p>
+            <div>
+              <p className="headline" role="status">
+                {probing.isBusy ? (
+                  <StatusBadge status="running">Asking {pluralize(check.seats.length, "seat")}…</StatusBadge>
+                ) : (
+                  <StatusBadge status={check.ready ? "ok" : "failed"}>
+                    {check.ready ? "Ready" : "Not ready"}
+                  </StatusBadge>
+                )}
+              </p>
+              <p className="hint">
+                {probing.isBusy
+                  ? "A slow model can take a minute."
+                  : `By the ${check.deep ? "paid" : "free"} check at ${new Date(at ?? 0).toLocaleTimeString()}.`}
+              </p>
+            </div>
             <NoticeList tone="bad" title="Problems" notes={check.problems} />
             <NoticeList tone="warn" title="Warnings" notes={check.config_warnings} />
           </>
@@ -148,7 +184,7 @@ export function HealthPage(): ReactNode {
           <div className="stack">
             <SeatTable check={check} />
             <button type="button" className="button" onClick={probe} aria-busy={probing.isBusy}>
-              Send each seat one tiny paid request
+              {probing.isBusy ? "Waiting for the seats…" : PAID_CHECK_BUTTON}
             </button>
           </div>
         </Section>

@@ -1,12 +1,11 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useContext } from "react";
 import type { CallView } from "../../src/core/fold/calls.js";
 import { answerAsMarkdown } from "../../src/core/report/answer.js";
 import { describeAnswerSource } from "../../src/core/report/text.js";
-import type { RunStatus } from "../../src/core/schema/result.js";
-import type { RunState } from "../lib/run-state.js";
-import { Markdown } from "../text/markdown.js";
-import { AnnotatedText, UnsupportedClaimsContext } from "../text/marked.js";
-import { NoticeList, StatusBadge, type Tone } from "../ui/parts.js";
+import type { Result, RunStatus } from "../../src/core/schema/result.js";
+import { InlineMarkdown, Markdown } from "../text/markdown.js";
+import { UnsupportedClaimsContext } from "../text/marked.js";
+import { NoticeList, RewordContext, StatusBadge, type Tone, useTurnLabel } from "../ui/parts.js";
 import { getGateReport, VerdictBanner } from "./gate.js";
 import { MemberLink } from "./seats.js";
 
@@ -18,25 +17,35 @@ const WARNINGS: Partial<Record<RunStatus, { tone: Tone; title: string; more?: st
 };
 
 /** Only the call that is under way: half a synthesis from a chairman who then failed never stays on screen. */
-function StreamingSynthesis({ call: { model, text, outcome } }: { call: CallView }): ReactNode {
+function StreamingSynthesis({ call: { model, text, outcome }, label }: { call: CallView; label: string }): ReactNode {
   return (
-    <section className="answer" aria-label="Answer" aria-busy="true">
+    <section className="answer" aria-label={label} aria-busy="true">
       <h2>{outcome?.ok === false ? `The chairman ${model} failed` : `${model} is writing the synthesis`}</h2>
       <Markdown text={text} isStreaming={!outcome} />
     </section>
   );
 }
 
-export function FinalAnswer({ runState, synthesis }: { runState: RunState; synthesis?: CallView }): ReactNode {
-  const { result, start } = runState;
-  if (runState.isLive && result.answer === null) return synthesis && <StreamingSynthesis call={synthesis} />;
+interface Props {
+  result: Result;
+  ruling: string | null;
+  /** Another version of this turn has the user's ruling. */
+  isRuledOn: boolean;
+  /** The chairman's call, while the run is live. */
+  synthesis?: CallView;
+}
+
+export function FinalAnswer({ result, ruling, isRuledOn, synthesis }: Props): ReactNode {
+  const [label, reword] = [useTurnLabel("Answer"), useContext(RewordContext)];
+  if (synthesis && result.answer === null) return <StreamingSynthesis call={synthesis} label={label} />;
   const { tone = "plain", title, more } = WARNINGS[result.status] ?? {};
   const { dissent, short_answer, verdict } = result;
+  const notices = result.notices.filter((notice) => !(isRuledOn && notice.includes("yours to decide")));
   const report = getGateReport(result);
   return (
-    <section className="answer" aria-label="Answer">
-      <NoticeList tone={tone} title={title} notes={[...result.notices, ...(more ? [more] : [])]} />
-      {start.brief.ruling && <NoticeList tone="good" title="The ruling" notes={[start.brief.ruling]} />}
+    <section className="answer" aria-label={label}>
+      <NoticeList tone={tone} title={title} notes={[...notices, ...(more ? [more] : [])]} />
+      {ruling && <NoticeList tone="good" title="The ruling" notes={[ruling]} />}
       <h2>{describeAnswerSource(result)}</h2>
       {report ? (
         <VerdictBanner report={report} />
@@ -47,17 +56,27 @@ export function FinalAnswer({ runState, synthesis }: { runState: RunState; synth
               <StatusBadge status={verdict}>Verdict: {verdict}</StatusBadge>
             </p>
           )}
-          {result.answer_source === "vote" && <p className="headline">{short_answer}</p>}
+          {result.answer_source === "vote" && (
+            <p className="headline">
+              <InlineMarkdown text={short_answer ?? ""} />
+            </p>
+          )}
           <UnsupportedClaimsContext value={result.unsupported_claims}>
-            {result.answer !== null && <Markdown text={answerAsMarkdown(result)} />}
+            {result.answer !== null && (
+              <Markdown
+                text={result.answer_source === "disagreement_report" ? reword(result.answer) : answerAsMarkdown(result)}
+              />
+            )}
           </UnsupportedClaimsContext>
         </>
       )}
       {dissent && (
         <div className="dissent">
-          <h3>Dissent, on {dissent.topic}</h3>
+          <h3>
+            Dissent, on <InlineMarkdown text={dissent.topic} />
+          </h3>
           <p>
-            <AnnotatedText text={dissent.position} />
+            <InlineMarkdown text={dissent.position} />
           </p>
           <MemberLink label={dissent.label} />
         </div>

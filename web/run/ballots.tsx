@@ -5,8 +5,8 @@ import { sortByLabel } from "../../src/core/rules/labels.js";
 import type { PeerReview, RankedResponse } from "../../src/core/schema/result.js";
 import { underscoresToSpaces } from "../lib/format.js";
 import type { RunState } from "../lib/run-state.js";
-import { AnnotatedText } from "../text/marked.js";
-import { ScrollArea, Section } from "../ui/parts.js";
+import { InlineMarkdown, Markdown } from "../text/markdown.js";
+import { NoticeList, ScrollArea, Section, SectionWithSideHeading } from "../ui/parts.js";
 import { MemberBadge, MemberLink } from "./seats.js";
 
 interface BallotTally {
@@ -16,8 +16,12 @@ interface BallotTally {
   reviews: PeerReview[];
 }
 
-export function collectTallies({ events }: RunState): BallotTally[] {
-  return eventsOfType(events, "rankings.tallied")
+export function collectTallies({ events, result }: RunState): BallotTally[] {
+  const stored = eventsOfType(events, "rankings.tallied");
+  // A cancelled run stores no tally, since a resume would count more ballots. Its result has those that were in.
+  if (stored.length === 0 && result.rankings.length > 0)
+    return [{ part: null, standings: result.rankings, reviews: sortByLabel(result.reviews) }];
+  return stored
     .filter(({ rankings }) => rankings.length > 0)
     .map((tally) => {
       const part = getReviewedPart(tally);
@@ -107,7 +111,7 @@ export function Critiques({ reviews, label }: { reviews: readonly PeerReview[]; 
             <li key={key}>
               <MemberBadge label={review.label} />
               <p>
-                <AnnotatedText text={review.critiques[label]} />
+                <InlineMarkdown text={review.critiques[label]} />
                 {review.label === label && <small> (on its own answer)</small>}
               </p>
             </li>
@@ -125,13 +129,27 @@ export function BallotsSection({ runState }: { runState: RunState }): ReactNode 
     !runState.start.plan.exclude_self_votes || standings.length <= 2;
   const order = new Set([...rankings, ...members].map(({ label }) => label));
   const critiqued = [...order].filter((label) => reviews.some(({ critiques }) => critiques[label]));
+  const counted = reviews.filter(({ status }) => status === "ok").length;
+  const commented = sortByLabel(reviews).filter(({ comment }) => comment);
   const ownRankNote = tallies.every(ownCounts)
     ? ""
     : " A rank in brackets is for the reviewer's own answer, and is not counted.";
   return (
     <>
       {tallies.length > 0 && (
-        <Section title="Who ranked whom" hint={`Each reviewer ranked the answers blind, and 1 is best.${ownRankNote}`}>
+        <Section
+          part="ballots"
+          title="Who ranked whom"
+          hint={`Each reviewer ranked the answers blind, and 1 is best.${ownRankNote}`}
+        >
+          {counted < reviews.length && runState.result.status === "cancelled" && (
+            <NoticeList
+              tone="warn"
+              notes={[
+                `Only ${counted} of ${reviews.length} ballots were in when the run was cancelled, so these ranks are partial.`,
+              ]}
+            />
+          )}
           {tallies.map((tally) => (
             <BallotHeatMap key={tally.part} tally={tally} ownCounts={ownCounts(tally)} />
           ))}
@@ -149,6 +167,15 @@ export function BallotsSection({ runState }: { runState: RunState }): ReactNode 
               </div>
             ))}
           </div>
+        </Section>
+      )}
+      {commented.length > 0 && (
+        <Section title="Reviews in prose" hint="What a reviewer wrote outside its ballot.">
+          {commented.map(({ label, comment = "" }) => (
+            <SectionWithSideHeading key={label + comment} title={<MemberLink label={label} />} hint={null}>
+              <Markdown text={comment} />
+            </SectionWithSideHeading>
+          ))}
         </Section>
       )}
     </>

@@ -6,7 +6,7 @@ import { Section, StatusBadge } from "../ui/parts.js";
 export function ChecksSection({ result: { checks = [] } }: { result: Result }): ReactNode {
   if (checks.length === 0) return null;
   return (
-    <Section title="Checks" hint="What the check said of each candidate, in the order that it ran.">
+    <Section part="checks" title="Checks" hint="What the check said of each candidate, in the order that it ran.">
       <ul className="sources">
         {checks.map((check, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: checks are only ever added at the end

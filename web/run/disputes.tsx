@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { describeDisputeOutcome } from "../../src/core/report/text.js";
 import { groupLabelsByPosition } from "../../src/core/rules/disputes.js";
 import type { Dispute, Result } from "../../src/core/schema/result.js";
-import { AnnotatedText } from "../text/marked.js";
+import { InlineMarkdown } from "../text/markdown.js";
 import { Section, SectionWithSideHeading, StatusBadge } from "../ui/parts.js";
 import { MemberLink } from "./seats.js";
 
@@ -13,19 +13,26 @@ const DISPUTE_KINDS: Record<Dispute["type"], { name: string; rule: string }> = {
   interpretive: { name: "Interpretation", rule: "The members understood the question in different ways." },
 };
 
-function DisputeCard({ dispute }: { dispute: Dispute }): ReactNode {
+interface Props {
+  result: Result;
+  showRuling?(): void;
+}
+
+function DisputeCard({ dispute, showRuling }: { dispute: Dispute } & Pick<Props, "showRuling">): ReactNode {
   const { topic, positions, central, resolution, route } = dispute;
   return (
     <div className="dispute">
       <header>
-        <h4>{topic}</h4>
+        <h4>
+          <InlineMarkdown text={topic} />
+        </h4>
         {central && <span className="tag">central</span>}
       </header>
       <ul className="sides">
         {groupLabelsByPosition(positions).map((labels) => (
           <li key={labels.join()}>
             <p>
-              <AnnotatedText text={positions[labels[0] as string] as string} />
+              <InlineMarkdown text={positions[labels[0] as string] as string} />
             </p>
             {labels.map((label) => (
               <MemberLink key={label} label={label} />
@@ -34,35 +41,42 @@ function DisputeCard({ dispute }: { dispute: Dispute }): ReactNode {
         ))}
       </ul>
       <footer>
-        <StatusBadge status={route} tone={resolution ? "good" : route === "framings" ? "plain" : "warn"}>
-          {describeDisputeOutcome(dispute)}
-        </StatusBadge>
+        {showRuling && (route === "human" || route === "report") ? (
+          <button type="button" className="link" onClick={showRuling}>
+            You have ruled on this. See the answer with your ruling.
+          </button>
+        ) : (
+          <StatusBadge status={route} tone={resolution ? "good" : route === "framings" ? "plain" : "warn"}>
+            {describeDisputeOutcome(dispute)}
+          </StatusBadge>
+        )}
       </footer>
     </div>
   );
 }
 
-function DisputeGroup({ type, result }: { type: Dispute["type"]; result: Result }): ReactNode {
+function DisputeGroup({ type, result, showRuling }: { type: Dispute["type"] } & Props): ReactNode {
   const disputes = result.disputes.filter((dispute) => dispute.type === type);
   if (disputes.length === 0) return null;
   return (
     <SectionWithSideHeading title={DISPUTE_KINDS[type].name} hint={DISPUTE_KINDS[type].rule}>
       {disputes.map((dispute) => (
-        <DisputeCard key={dispute.topic} dispute={dispute} />
+        <DisputeCard key={dispute.topic} dispute={dispute} showRuling={showRuling} />
       ))}
     </SectionWithSideHeading>
   );
 }
 
-export function DisputesSection({ result, ruling }: { result: Result; ruling?: ReactNode }): ReactNode {
+export function DisputesSection({ ruling, ...props }: Props & { ruling?: ReactNode }): ReactNode {
+  const { result } = props;
   if (result.disputes.length === 0 && !ruling) return null;
   return (
-    <Section title={result.disputes.length > 0 ? "Disagreements" : "Left to you"}>
-      <DisputeGroup type="deadlock" result={result} />
-      <DisputeGroup type="value" result={result} />
+    <Section part="disputes" title={result.disputes.length > 0 ? "Disagreements" : "Left to you"}>
+      <DisputeGroup type="deadlock" {...props} />
+      <DisputeGroup type="value" {...props} />
       {ruling}
-      <DisputeGroup type="factual" result={result} />
-      <DisputeGroup type="interpretive" result={result} />
+      <DisputeGroup type="factual" {...props} />
+      <DisputeGroup type="interpretive" {...props} />
     </Section>
   );
 }

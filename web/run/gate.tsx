@@ -1,17 +1,18 @@
 import type { ReactNode } from "react";
 import { pluralize } from "../../src/core/report/text.js";
 import type { Result } from "../../src/core/schema/result.js";
-import {
-  formatCoverage,
-  formatDismissal,
-  formatLocation,
-  formatRaisedBy,
-  OMISSION_EXPLANATIONS,
-} from "../../src/gate/formats/text.js";
+import { formatCoverage, formatDismissal, formatLocation, OMISSION_EXPLANATIONS } from "../../src/gate/formats/text.js";
 import type { Finding, GateReport, Severity } from "../../src/gate/result.js";
-import { Markdown } from "../text/markdown.js";
-import { AnnotatedText } from "../text/marked.js";
-import { KeyFigures, Message, ScrollArea, Section, SectionWithSideHeading, StatusBadge } from "../ui/parts.js";
+import { InlineMarkdown, Markdown } from "../text/markdown.js";
+import {
+  KeyFigures,
+  Message,
+  ScrollArea,
+  Section,
+  SectionWithSideHeading,
+  StatusBadge,
+  type Tone,
+} from "../ui/parts.js";
 
 export function getGateReport({ topology, status, data }: Result): GateReport | null {
   return topology === "gate" && status !== "cancelled" && data ? (data as GateReport) : null;
@@ -65,19 +66,40 @@ function CodeExcerpt({ finding: { excerpt, location, location_removed } }: { fin
   );
 }
 
+function FindingSupport({
+  finding: { raised_by, confirmed_by = [], refuted_by = [], support },
+}: {
+  finding: Finding;
+}): ReactNode {
+  const badge = (tone: Tone, verb: string, names: readonly string[]): ReactNode =>
+    names.length > 0 && (
+      <StatusBadge status={verb} tone={tone}>
+        {verb} by {names.join(", ")}
+      </StatusBadge>
+    );
+  return (
+    <p className="facts">
+      {badge("plain", "Raised", raised_by.length > 0 ? raised_by : ["the chairman alone"])}
+      {badge("warn", "Confirmed", confirmed_by)}
+      {badge("good", "Refuted", refuted_by)}
+      {support === "unconfirmed" && refuted_by.length === 0 && <span>No other member confirmed it.</span>}
+    </p>
+  );
+}
+
 function FindingCard({ finding, remark }: { finding: Finding; remark?: string | null }): ReactNode {
   return (
     <div className="finding">
       <p className="facts">
         <StatusBadge status={finding.severity} />
         <span>{formatLocation(finding)}</span>
-        <span>{formatRaisedBy(finding)}</span>
         {finding.fingerprint && <span>{finding.fingerprint}</span>}
       </p>
       <Markdown text={finding.description} />
+      <FindingSupport finding={finding} />
       {remark && (
         <p className="hint">
-          <AnnotatedText text={remark} />
+          <InlineMarkdown text={remark} />
         </p>
       )}
       <CodeExcerpt finding={finding} />
@@ -97,7 +119,11 @@ export function FindingsSection({ report: { findings, dismissed, coverage } }: {
   const files = [...new Set(findings.map(findingFile))];
   const filesWithoutFindings = coverage.reviewed.filter((path) => !files.includes(path));
   return (
-    <Section title="Findings" hint={`${pluralize(findings.length, "finding")}, by file, most severe first.`}>
+    <Section
+      part="findings"
+      title="Findings"
+      hint={`${pluralize(findings.length, "finding")}, by file, most severe first.`}
+    >
       {files.map((file) => {
         const fileFindings = findings.filter((finding) => findingFile(finding) === file);
         return (

@@ -1,30 +1,30 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useContext } from "react";
+import { detectDirection } from "../../src/core/markdown/direction.js";
 import { keepStart } from "../../src/core/rules/cut-text.js";
+import type { Result } from "../../src/core/schema/result.js";
 import { formatDate } from "../lib/format.js";
-import type { RunState } from "../lib/run-state.js";
-import { Markdown } from "../text/markdown.js";
-import { StatusBadge } from "../ui/parts.js";
+import { InlineMarkdown, Markdown } from "../text/markdown.js";
+import { StatusBadge, TurnContext } from "../ui/parts.js";
 
 const MAX_TITLE_LENGTH = 240;
 
 export function RunHeading({
-  runState: { result, start },
-  parent,
+  result,
+  files,
+  branch,
 }: {
-  runState: RunState;
-  parent?: ReactNode;
+  result: Result;
+  files: readonly string[];
+  branch: string;
 }): ReactNode {
+  const turn = useContext(TurnContext);
   const question = result.question.trim();
   const [line = ""] = question.split("\n", 1);
   const title = line.length > MAX_TITLE_LENGTH ? `${keepStart(line, MAX_TITLE_LENGTH).replace(/\s+\S*$/, "")}…` : line;
-  const files = [
-    ...start.brief.attachments.map(({ name }) => name),
-    ...(start.brief.images ?? []).map(({ name }) => name),
-    ...start.brief.evidence.map(({ source }) => source),
-  ];
   return (
     <header className="heading">
       <p className="facts">
+        {turn && <strong>Turn {turn}</strong>}
         <span role="status">
           <StatusBadge status={result.status} />
         </span>
@@ -32,10 +32,10 @@ export function RunHeading({
         <span>{result.tier} tier</span>
         <time dateTime={result.started_at}>{formatDate(result.started_at)}</time>
         <span>run {result.run_id}</span>
-        {result.parent_run_id && <span>after {parent ?? result.parent_run_id}</span>}
+        {branch && <span>{branch}</span>}
       </p>
-      <h1 dir="auto" data-long={title.length > 110 || undefined}>
-        {title}
+      <h1 dir={detectDirection(title)} data-long={title.length > 110 || undefined}>
+        <InlineMarkdown text={title} />
       </h1>
       {title !== question && (
         <details>
@@ -45,7 +45,7 @@ export function RunHeading({
       )}
       {files.length > 0 && (
         <ul className="chips" aria-label="Attached">
-          {[...new Set(files)].map((name) => (
+          {files.map((name) => (
             <li key={name}>{name}</li>
           ))}
         </ul>

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { CallView } from "../../src/core/fold/calls.js";
+import { describeMissingAnswer } from "../../src/core/report/answer.js";
 import { formatCost, formatDuration } from "../../src/core/report/text.js";
 import { sortByLabel } from "../../src/core/rules/labels.js";
 import type { CallIdentity } from "../../src/core/schema/events.js";
@@ -34,7 +35,8 @@ function renderMemberState(member: MemberResult, call: CallView | undefined, isL
       </StatusBadge>
     );
   }
-  if (member.status === "pending") return <StatusBadge status={isLive ? "queued" : "not_asked"} />;
+  if (member.status === "pending" && call && isLive) return <StatusBadge status="running">looking up</StatusBadge>;
+  if (member.status === "pending") return <StatusBadge status={isLive ? "queued" : call ? "stopped" : "not_asked"} />;
   if (member.status !== "ok") return <StatusBadge status={member.status} />;
   return <StatusBadge status={member.truncated ? "cut_off" : member.late ? "late" : "done"} />;
 }
@@ -44,7 +46,11 @@ function memberTexts({ calls, result }: RunState, member: MemberResult): { key: 
   const answers = memberCalls.filter(({ stage }) => stage === "answer");
   // A gate's member answers once for each part, and a critic in a sequence never answers at all.
   if (result.topology === "gate") return answers;
-  if (member.answer === null) return answers.length > 0 ? answers : memberCalls;
+  if (member.answer === null && answers.length > 0) return answers.slice(-1);
+  if (member.answer === null)
+    return member.status === "ok" && result.reviews.some(({ label }) => label === member.label)
+      ? [{ key: "", text: describeMissingAnswer(result, member) }]
+      : [];
   return [{ key: answers[0]?.key ?? "", text: member.answer }];
 }
 
@@ -53,7 +59,7 @@ function MemberText({ runState, member }: { runState: RunState; member: MemberRe
   const streaming = isAnswering(runState, member);
   return (
     <>
-      <MemberLookups member={member} />
+      <MemberLookups runState={runState} seat={member.name} />
       {memberTexts(runState, member).map(({ key, text }) => (
         <Markdown key={key} text={text} isStreaming={streaming} />
       ))}
@@ -112,6 +118,7 @@ export function MembersSection({ runState, spans }: { runState: RunState; spans:
   const hasRevised = rounds.some(({ round, role }) => role === "revise" || (role === "debate" && round > 1));
   return (
     <Section
+      part="members"
       title="The members"
       hint={hasRevised ? "Each one's latest text." : "Each one's own words, as it wrote them."}
     >

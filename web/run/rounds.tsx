@@ -1,10 +1,11 @@
 import type { ReactNode } from "react";
+import { countRunVotes } from "../../src/core/report/agreement.js";
+import { pluralize } from "../../src/core/report/text.js";
 import { keepStart } from "../../src/core/rules/cut-text.js";
 import { sortByLabel } from "../../src/core/rules/labels.js";
-import type { Round } from "../../src/core/schema/result.js";
-import { Markdown } from "../text/markdown.js";
-import { AnnotatedText } from "../text/marked.js";
-import { Section, StatusBadge } from "../ui/parts.js";
+import type { Result, Round } from "../../src/core/schema/result.js";
+import { InlineMarkdown, Markdown } from "../text/markdown.js";
+import { Section, SectionWithSideHeading, StatusBadge } from "../ui/parts.js";
 import { PositionChart } from "./position-chart.js";
 import { MemberLink } from "./seats.js";
 
@@ -21,7 +22,7 @@ const STEPS_WITHOUT_DRAFT: Partial<Record<Round["role"], string>> = {
 };
 
 function firstWords(text: string): string {
-  const words = keepStart(text, 140).replace(/\*\*|`|^#+ /gm, "");
+  const words = keepStart(text, 140).replace(/^#+ |^\*\*(.+?)\*\*/gm, "$1");
   return text.length > 140 ? `${words}…` : words;
 }
 
@@ -56,7 +57,7 @@ function SequentialStepCard({
             </details>
             {changed_because && (
               <p className="hint">
-                Changed because: <AnnotatedText text={changed_because} />
+                Changed because: <InlineMarkdown text={changed_because} />
               </p>
             )}
           </div>
@@ -66,13 +67,42 @@ function SequentialStepCard({
   );
 }
 
-export function RoundsSection({ rounds }: { rounds: readonly Round[] }): ReactNode {
+function VoteCount({ result }: { result: Result }): ReactNode {
+  const groups = countRunVotes(result);
+  return (
+    <SectionWithSideHeading
+      title="The count"
+      hint={result.calibration ? "Each vote has its member's weight." : "One vote for each member that was asked."}
+    >
+      <ul className="sides dispute">
+        {groups.map(({ answer, voters, weight }) => (
+          <li key={answer}>
+            <p>
+              <InlineMarkdown text={answer} />
+            </p>
+            <span className="hint">
+              {pluralize(voters.length, "vote")}
+              {result.calibration && `, of weight ${weight.toFixed(2)}`}
+            </span>
+            {voters.map((label) => (
+              <MemberLink key={label} label={label} />
+            ))}
+          </li>
+        ))}
+      </ul>
+    </SectionWithSideHeading>
+  );
+}
+
+export function RoundsSection({ result }: { result: Result }): ReactNode {
+  const { rounds } = result;
   const role = rounds[0]?.role;
   if (!role) return null;
   const noun = role === "debate" || role === "vote" ? "Round" : "Step";
   const title = { debate: "The debate", vote: "The vote" }[role as string] ?? "The steps";
   return (
-    <Section title={title} hint={role === "debate" && "Each member's position, round by round."}>
+    <Section part="rounds" title={title} hint={role === "debate" && "Each member's position, round by round."}>
+      {role === "vote" && <VoteCount result={result} />}
       {role === "debate" && <PositionChart rounds={rounds} />}
       {rounds.map((round) => (
         <SequentialStepCard key={`${round.round} ${round.outcome}`} round={round} noun={noun} />

@@ -5,7 +5,7 @@ import { sortByLabel } from "../../src/core/rules/labels.js";
 import type { Result } from "../../src/core/schema/result.js";
 import { formatAmount, formatInteger } from "../lib/format.js";
 import type { RunState } from "../lib/run-state.js";
-import { Bar, KeyFigures, ModelName, StatusBadge } from "../ui/parts.js";
+import { Bar, KeyFigures, ModelName, StatusBadge, useTurnLabel } from "../ui/parts.js";
 import { collectTallies } from "./ballots.js";
 import { hueForLabel, MemberLink } from "./seats.js";
 
@@ -50,7 +50,7 @@ export function RunSummary({ runState, length }: { runState: RunState; length: n
   const members = sortByLabel(result.members).sort((a, b) => (scores.get(b.label) ?? -1) - (scores.get(a.label) ?? -1));
   const { total } = result.usage;
   return (
-    <aside className="run-summary" aria-label="The council">
+    <section className="run-summary" aria-label={useTurnLabel("The council")}>
       <div>
         <SeatDiagram result={result} scores={scores} />
         {result.chairman_model_used && (
@@ -88,6 +88,6 @@ export function RunSummary({ runState, length }: { runState: RunState; length: n
           Tokens: formatInteger(total.prompt_tokens + total.completion_tokens),
         }}
       />
-    </aside>
+    </section>
   );
 }

@@ -4,7 +4,7 @@ import type { Member } from "../../src/core/schema/plan.js";
 import { ModelName } from "../ui/parts.js";
 
 export interface Seats {
-  members: readonly Member[];
+  members: readonly Pick<Member, "label" | "name">[];
   /** Opens a member's answer. */
   open(label: string): void;
 }

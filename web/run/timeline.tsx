@@ -24,6 +24,7 @@ export function Timeline({
   const byStage = Object.entries(by_stage).map(([stage, line]) => `${stage} ${formatCost(line)}`);
   return (
     <Section
+      part="timeline"
       title="Time and money"
       hint={total.known_cost_usd > 0 ? byStage.join(" · ") : "Every call, in order of starting."}
     >

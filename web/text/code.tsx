@@ -1,49 +1,20 @@
-import type { RootContent } from "hast";
-import bash from "highlight.js/lib/languages/bash";
-import c from "highlight.js/lib/languages/c";
-import diff from "highlight.js/lib/languages/diff";
-import go from "highlight.js/lib/languages/go";
-import java from "highlight.js/lib/languages/java";
-import json from "highlight.js/lib/languages/json";
-import python from "highlight.js/lib/languages/python";
-import rust from "highlight.js/lib/languages/rust";
-import sql from "highlight.js/lib/languages/sql";
-import typescript from "highlight.js/lib/languages/typescript";
-import xml from "highlight.js/lib/languages/xml";
-import yaml from "highlight.js/lib/languages/yaml";
-import { createLowlight } from "lowlight";
-import { createElement, memo, type ReactNode } from "react";
+import { memo, type ReactNode } from "react";
+import { useLazyModule } from "../lib/lazy-module.js";
 import { ScrollArea } from "../ui/parts.js";
-
-/** Each grammar is paid for in the first load, so near relatives share one. */
-const lowlight = createLowlight({ bash, c, diff, go, java, json, python, rust, sql, typescript, xml, yaml });
-lowlight.registerAlias({
-  typescript: ["js", "jsx", "javascript"],
-  c: ["cpp", "c++"],
-  java: ["cs", "csharp"],
-  bash: ["shell", "console"],
-});
 
 const MAX_HIGHLIGHTED_LENGTH = 20_000;
 
-function renderHighlightedNodes(nodes: readonly RootContent[]): ReactNode {
-  return nodes.map((node, key) =>
-    node.type === "element"
-      ? createElement(
-          "span",
-          { key, className: String(node.properties.className).replaceAll(",", " ") },
-          renderHighlightedNodes(node.children),
-        )
-      : "value" in node && node.value,
-  );
-}
+const loadHighlighter = (): Promise<typeof import("./highlighter.js")> => import("./highlighter.js");
 
 export const CodeBlock = memo(({ text, language = "" }: { text: string; language?: string }): ReactNode => {
-  const isKnown = text.length <= MAX_HIGHLIGHTED_LENGTH && /^[a-z+]+$/i.test(language) && lowlight.registered(language);
+  const highlighter = useLazyModule(
+    loadHighlighter,
+    text.length <= MAX_HIGHLIGHTED_LENGTH && /^[a-z+]+$/i.test(language),
+  );
   return (
     <ScrollArea className="code">
       <pre>
-        <code>{isKnown ? renderHighlightedNodes(lowlight.highlight(language, text).children) : text}</code>
+        <code>{highlighter?.highlight(text, language) ?? text}</code>
       </pre>
     </ScrollArea>
   );

@@ -1,134 +1,74 @@
-/**
- * A model's Markdown as elements. Only the lexer is used and no string is ever set as HTML, so
- * markup stays text, an image is never fetched, and a link is live only to the web or to mail.
- */
-import type { MarkedToken, Token, Tokens } from "marked";
-import { createElement, Fragment, memo, type ReactNode } from "react";
-import { tokenizeMarkdown } from "../../src/core/report/lexer.js";
+/** A model's Markdown as elements, from the parser that the terminal and the exports use too. */
+import { createElement, memo, type ReactNode, useId } from "react";
+import { detectDirection } from "../../src/core/markdown/direction.js";
+import { type BlockNode, getProse, type InlineNode } from "../../src/core/markdown/nodes.js";
+import { parseMarkdown } from "../../src/core/markdown/parse.js";
+import { locateCitations } from "../../src/core/rules/citations.js";
+import { useQuotations } from "../run/quotations.js";
 import { ScrollArea } from "../ui/parts.js";
 import { CodeBlock } from "./code.js";
-import { AnnotatedText } from "./marked.js";
+import { NotePrefixContext, renderInlines, toFragment } from "./inline.js";
 
-/** Past this, or nested past the stack, a reply is shown as it was written: the lexer would hold up the tab. */
-const MAX_RENDERED_LENGTH = 100_000;
-const SAFE_LINK_PATTERN = /^(https?:\/\/|mailto:)/i;
-const NAMED_ENTITIES: Record<string, string> = {
-  amp: "&",
-  lt: "<",
-  gt: ">",
-  quot: '"',
-  apos: "'",
-  nbsp: "\u00a0",
-  ndash: "–",
-  mdash: "—",
-  times: "×",
-  rarr: "→",
-  copy: "©",
-};
-
-function decodeEntities(text: string): string {
-  return text.replace(/&(?:#(\d{1,5}|x[\da-f]{1,5})|([a-z]{2,5}));/gi, (entity, code?: string, name = "") =>
-    code ? String.fromCodePoint(Number(`0${code}`)) : (NAMED_ENTITIES[name] ?? entity),
-  );
+function renderBlocks(blocks: readonly BlockNode[], notePrefix: string): ReactNode {
+  return toFragment(blocks.map((block) => renderBlock(block, notePrefix)));
 }
 
-/** A token's index is its identity, since streamed text only grows at the end. */
-const toFragment = (nodes: ReactNode[]): ReactNode => createElement(Fragment, null, ...nodes);
-
-function renderTokens(tokens: readonly Token[], inLink = false): ReactNode {
-  return tokens.map((token, index) =>
-    createElement(Fragment, { key: index }, renderToken(token as MarkedToken, inLink)),
-  );
-}
-
-function renderToken(token: MarkedToken, inLink: boolean): ReactNode {
-  switch (token.type) {
-    case "space":
-    case "def":
-      return null;
-    case "hr":
-    case "br":
-      return createElement(token.type);
-    case "strong":
-    case "em":
-    case "del":
-    case "blockquote":
-      return createElement(token.type, null, renderTokens(token.tokens, inLink));
+function renderBlock(block: BlockNode, notePrefix: string): ReactNode {
+  const dir = detectDirection(getProse(block));
+  switch (block.type) {
     case "paragraph":
-      return <p>{renderTokens(token.tokens)}</p>;
+      return <p dir={dir}>{renderInlines(block.children)}</p>;
     case "heading":
       // A model's outline stays below the page's own.
-      return <h4 data-depth={token.depth}>{renderTokens(token.tokens)}</h4>;
-    case "code":
-      return <CodeBlock text={token.text} language={token.lang?.split(/\s/)[0]} />;
-    case "codespan":
       return (
-        <code>
-          <AnnotatedText text={token.text} cites={false} />
-        </code>
+        <h3 dir={dir} data-depth={block.depth}>
+          {renderInlines(block.children)}
+        </h3>
       );
-    case "list":
-      return createElement(token.ordered ? "ol" : "ul", { start: token.start || undefined }, renderTokens(token.items));
-    case "list_item":
-      return <li>{renderTokens(token.tokens)}</li>;
-    case "checkbox":
-      return token.checked ? "☑ " : "☐ ";
-    case "table":
-      return renderTable(token);
-    case "link":
-      return SAFE_LINK_PATTERN.test(token.href) && !inLink
-        ? renderLink(token.href, renderTokens(token.tokens, true))
-        : token.raw;
-    case "image":
-      return SAFE_LINK_PATTERN.test(token.href) && !inLink ? renderLink(token.href, `Image: ${token.text}`) : token.raw;
-    case "html":
-      return token.block ? <p className="plain">{token.raw.trim()}</p> : token.raw;
-    case "escape":
-      return token.text;
-    case "text":
-      return token.tokens ? (
-        renderTokens(token.tokens, inLink)
-      ) : (
-        <AnnotatedText text={decodeEntities(token.text)} cites={!inLink} />
+    case "note":
+      return (
+        <p dir={dir} id={notePrefix + block.label} className="footnote">
+          <sup>{block.label}</sup> {renderInlines(block.children)}
+        </p>
       );
-  }
-}
-
-function renderLink(href: string, children: ReactNode): ReactNode {
-  return (
-    <AnnotatedText link={href}>
-      <a href={decodeEntities(href)} title={href} target="_blank" rel="noreferrer">
-        {children}
-      </a>
-    </AnnotatedText>
-  );
-}
-
-function renderTable({ header, rows }: Tokens.Table): ReactNode {
-  const row = (cells: Tokens.TableCell[], tag: "th" | "td"): ReactNode => (
-    <tr>
-      {toFragment(cells.map(({ align, tokens }) => createElement(tag, { "data-align": align }, renderTokens(tokens))))}
-    </tr>
-  );
-  return (
-    <ScrollArea>
-      <table>
-        <thead>{row(header, "th")}</thead>
-        <tbody>{toFragment(rows.map((cells) => row(cells, "td")))}</tbody>
-      </table>
-    </ScrollArea>
-  );
-}
-
-function renderMarkdown(text: string, isStreaming: boolean): ReactNode {
-  const plain = <p className="plain">{text}</p>;
-  if (text.length > MAX_RENDERED_LENGTH) return plain;
-  if (/^\s*\{\s*"/.test(text) && (isStreaming || text.trimEnd().endsWith("}")))
-    return <CodeBlock text={prettyPrintJson(text)} language="json" />;
-  try {
-    return renderTokens(tokenizeMarkdown(text));
-  } catch {
-    return plain;
+    case "code":
+      return <CodeBlock text={block.text} language={block.language} />;
+    case "quote":
+      return <blockquote dir={dir}>{renderBlocks(block.blocks, notePrefix)}</blockquote>;
+    case "list": {
+      // A number is shown as it was written, and so is a plus, which may be a sign.
+      const items = block.items.map(({ marker, blocks }) =>
+        createElement(
+          "li",
+          { value: /\d+/.exec(marker)?.[0], "data-marker": /[)+]/.test(marker) ? marker : undefined },
+          renderBlocks(blocks, notePrefix),
+        ),
+      );
+      return createElement(block.isOrdered ? "ol" : "ul", { dir }, ...items);
+    }
+    case "table": {
+      const [header = [], ...rows] = block.rows;
+      const renderRow = (cells: InlineNode[][], tag: "th" | "td"): ReactNode => {
+        const renderCell = (children: InlineNode[], at: number): ReactNode => {
+          const props = {
+            "data-align": block.align[at],
+            dir: detectDirection(getProse({ type: "paragraph", children })),
+          };
+          return createElement(children.length > 0 ? tag : "td", props, renderInlines(children));
+        };
+        return createElement("tr", null, ...cells.map(renderCell));
+      };
+      return (
+        <ScrollArea>
+          <table dir={dir}>
+            <thead>{renderRow(header, "th")}</thead>
+            <tbody>{toFragment(rows.map((cells) => renderRow(cells, "td")))}</tbody>
+          </table>
+        </ScrollArea>
+      );
+    }
+    case "rule":
+      return <hr />;
   }
 }
 
@@ -142,10 +82,29 @@ function prettyPrintJson(json: string): string {
   }
 }
 
-export const Markdown = memo(
-  ({ text, isStreaming = false }: { text: string; isStreaming?: boolean }): ReactNode => (
-    <div className="prose" dir="auto" data-streaming={isStreaming || undefined}>
-      {renderMarkdown(text, isStreaming)}
+export const Markdown = memo(({ text, isStreaming = false }: { text: string; isStreaming?: boolean }): ReactNode => {
+  const notePrefix = useId();
+  const hasCitations = useQuotations().citations.length > 0;
+  const isJson = /^\s*\{\s*"/.test(text) && (isStreaming || text.trimEnd().endsWith("}"));
+  const blocks: BlockNode[] | null = isJson
+    ? [{ type: "code", text: prettyPrintJson(text), language: "json" }]
+    : parseMarkdown(text, hasCitations ? locateCitations : undefined);
+  return (
+    <div className="prose" data-streaming={isStreaming || undefined}>
+      <NotePrefixContext value={notePrefix}>
+        {blocks ? renderBlocks(blocks, notePrefix) : <p className="plain">{text}</p>}
+      </NotePrefixContext>
     </div>
-  ),
-);
+  );
+});
+
+/** A sentence or two inside one of the page's own paragraphs, such as a position or a critique. */
+export const InlineMarkdown = memo(({ text }: { text: string }): ReactNode => {
+  const [first, ...others] = parseMarkdown(text) ?? [];
+  const isOneParagraph = first?.type === "paragraph" && others.length === 0;
+  return (
+    <span className="inline-prose" dir={detectDirection(isOneParagraph ? getProse(first) : text)}>
+      {renderInlines(isOneParagraph ? first.children : [{ type: "text", text }])}
+    </span>
+  );
+});

@@ -1,7 +1,6 @@
 import { Component, type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { readStored, writeStored } from "../lib/storage.js";
 import { ErrorMessage } from "./parts.js";
-
-const THEME_STORAGE_KEY = "llm-council.theme";
 
 export function Brand(): ReactNode {
   return (
@@ -18,17 +17,8 @@ export function Brand(): ReactNode {
   );
 }
 
-/** A browser may deny storage to a file, and then the choice lasts only for the visit. */
-function withLocalStorage(use: (storage: Storage) => string | null | undefined): string | undefined {
-  try {
-    return use(localStorage) ?? undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 function ThemeSwitch(): ReactNode {
-  const [theme, setTheme] = useState(() => withLocalStorage((storage) => storage.getItem(THEME_STORAGE_KEY)));
+  const [theme, setTheme] = useState(() => readStored("localStorage", "theme"));
   useLayoutEffect(() => {
     if (theme) document.documentElement.dataset.theme = theme;
   }, [theme]);
@@ -36,7 +26,7 @@ function ThemeSwitch(): ReactNode {
     const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     const next = isDark ? "light" : "dark";
     setTheme(next);
-    withLocalStorage((storage) => void storage.setItem(THEME_STORAGE_KEY, next));
+    writeStored("localStorage", "theme", next);
   };
   return (
     <button type="button" className="theme" onClick={flip} aria-label="Switch between light and dark">

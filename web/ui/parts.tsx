@@ -1,5 +1,5 @@
 /** The small pieces that every page is made of. */
-import { type CSSProperties, createElement, Fragment, type ReactNode, useId } from "react";
+import { type CSSProperties, createContext, createElement, Fragment, type ReactNode, useContext } from "react";
 import { underscoresToSpaces } from "../lib/format.js";
 
 export type Tone = "good" | "warn" | "bad" | "live" | "plain";
@@ -33,9 +33,23 @@ export function StatusBadge({
   );
 }
 
+/** Changes a message that was written for a terminal, where the page has a control for the same thing. */
+export const RewordContext = createContext((message: string): string => message);
+
+/** A turn's number, in a conversation of several. */
+export const TurnContext = createContext<number | null>(null);
+
+/** A name that tells one turn's part from another's, for a screen reader's list of them. */
+export function useTurnLabel(name: string): string {
+  const turn = useContext(TurnContext);
+  return turn === null ? name : `${name}, turn ${turn}`;
+}
+
 /** A message of our own, in which `this` is a command. */
 export function Message({ text }: { text: string }): ReactNode {
-  const parts = text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? createElement("code", null, part) : part));
+  const parts = useContext(RewordContext)(text)
+    .split(/`([^`\n]+)`/)
+    .map((part, index) => (index % 2 ? createElement("code", null, part) : part));
   return createElement(Fragment, null, ...parts);
 }
 
@@ -71,20 +85,22 @@ export function ErrorMessage({ error }: { error?: Error }): ReactNode {
   );
 }
 
+/** `part` is the name by which the verdict's links lead here. */
 export function Section({
   title,
   hint,
+  part,
   children,
 }: {
   title: string;
   hint?: ReactNode;
+  part?: string;
   children: ReactNode;
 }): ReactNode {
-  const id = useId();
   return (
-    <section className="section" aria-labelledby={id}>
+    <section className="section" aria-label={useTurnLabel(title)} data-part={part} tabIndex={part ? -1 : undefined}>
       <header>
-        <h2 id={id}>{title}</h2>
+        <h2>{title}</h2>
         {hint && <p>{hint}</p>}
       </header>
       {children}

@@ -1,11 +1,13 @@
 import { extname } from "node:path";
-import { resultAsMarkdown } from "../../core/report/markdown.js";
-import { exportHtml } from "../../server/page/export.js";
+import { exportDocument } from "../../server/page/export.js";
 import type { CommonFlags } from "../define.js";
 import { withCouncil } from "../session.js";
 import { writeOutput } from "../terminal/print.js";
 
-export function exportCommand(run: string, flags: CommonFlags & { format?: string; out?: string }): Promise<void> {
+export function exportCommand(
+  run: string,
+  flags: CommonFlags & { format?: string; out?: string; thread?: boolean },
+): Promise<void> {
   const format =
     flags.format ??
     (flags.json
@@ -16,9 +18,8 @@ export function exportCommand(run: string, flags: CommonFlags & { format?: strin
   return withCouncil(
     flags,
     async ({ council }) => {
-      if (format === "html" || format === "htm") return writeOutput(await exportHtml(council.store, run), flags.out);
-      const result = await council.get(run);
-      writeOutput(format === "json" ? `${JSON.stringify(result, null, 2)}\n` : resultAsMarkdown(result), flags.out);
+      const chosen = format === "html" || format === "htm" ? "html" : format === "json" ? "json" : "md";
+      writeOutput(await exportDocument(council, run, { format: chosen, thread: flags.thread }), flags.out);
     },
     { warnings: "store" },
   );

@@ -1,10 +1,16 @@
 import { formatDollars } from "../../core/report/text.js";
+import type { RunSummary } from "../../core/schema/result.js";
 import type { RunQuery } from "../../store/store.js";
 import { describeRunsInSubstitute } from "../../store/substitute.js";
 import type { CommonFlags } from "../define.js";
 import { withCouncil } from "../session.js";
 import { print, printJson, printToStderr, printWarning } from "../terminal/print.js";
 import { formatColumns, truncateToOneLine } from "../terminal/style.js";
+
+function formatMatch(match: RunSummary["match"]): string {
+  const passage = match?.parts.map(({ text, is_match }) => (is_match ? `«${text}»` : text)).join("");
+  return match ? `\n    ${truncateToOneLine(`In ${match.place}: ${passage}`, 400)}` : "";
+}
 
 export function runsCommand({
   limit,
@@ -17,6 +23,7 @@ export function runsCommand({
     async ({ council }) => {
       const page = await council.store.list({ limit, search, origin });
       for (const id of page.damaged) printWarning(`Run ${id} is damaged and is not listed. It was left as it is.`);
+      if (page.notice) printWarning(page.notice);
       const runsElsewhere = await describeRunsInSubstitute(council.internals.settings, council.store.location);
       if (runsElsewhere) printWarning(runsElsewhere);
       if (flags.json) return printJson(page.runs);
@@ -32,7 +39,11 @@ export function runsCommand({
         cost_usd === null ? "–" : `${cost_usd > 0 ? "~" : ""}${formatDollars(cost_usd)}`,
         truncateToOneLine(question, 50),
       ]);
-      print(formatColumns([["Run", "Started", "Status", "Topology", "Cost", "Question"], ...rows]));
+      const [head, ...lines] = formatColumns([
+        ["Run", "Started", "Status", "Topology", "Cost", "Question"],
+        ...rows,
+      ]).split("\n");
+      print([head, ...lines.map((line, index) => line + formatMatch(page.runs[index]?.match))].join("\n"));
     },
     { warnings: "store" },
   );

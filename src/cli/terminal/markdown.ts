@@ -1,83 +1,81 @@
-import type { MarkedToken, Token, Tokens } from "marked";
 import wrapAnsi from "wrap-ansi";
-import { tokenizeMarkdown } from "../../core/report/lexer.js";
+import { getDirectionMark } from "../../core/markdown/direction.js";
+import { type BlockNode, getProse, type InlineNode } from "../../core/markdown/nodes.js";
+import { parseMarkdown } from "../../core/markdown/parse.js";
 import { stripControlCharacters } from "./printable.js";
 import { type Colorize, formatColumns } from "./style.js";
 
-/** Past this length the text is printed as it is: parsing hostile Markdown can take quadratic time. */
-const MAX_RENDERED_LENGTH = 100_000;
-
-/** Markdown for a terminal. Code is neither wrapped nor indented, so that it can be copied. */
+/** Markdown for a terminal. Code is neither wrapped nor indented, so that it can be copied. Mathematics stays as written. */
 export function renderMarkdown(markdown: string, colorize: Colorize, width: number): string {
-  const inline = (tokens: readonly Token[] = []): string => (tokens as MarkedToken[]).map(span).join("");
-  const span = (token: MarkedToken): string => {
-    switch (token.type) {
+  const inline = (nodes: readonly InlineNode[]): string => nodes.map(span).join("");
+  const span = (node: InlineNode): string => {
+    switch (node.type) {
       case "strong":
-        return colorize("bold", inline(token.tokens));
       case "em":
-        return colorize("italic", inline(token.tokens));
-      case "codespan":
-        return colorize("cyan", token.text);
-      case "link":
-        return token.text === token.href
-          ? colorize("underline", token.href)
-          : `${inline(token.tokens)} (${colorize("underline", token.href)})`;
-      case "text":
-        return token.tokens ? inline(token.tokens) : token.raw;
-      case "br":
+        return colorize(node.type === "em" ? "italic" : "bold", inline(node.children));
+      // Many terminals cannot strike text out, and it must not read as if it stood.
+      case "del":
+        return `~~${inline(node.children)}~~`;
+      case "code":
+        return colorize("cyan", node.text);
+      case "math":
+        return colorize("magenta", node.raw);
+      case "link": {
+        const [text, href] = [inline(node.children), colorize("underline", node.href)];
+        return text === node.href ? href : `${text} (${href})`;
+      }
+      case "footnote":
+        return `[^${node.label}]`;
+      case "break":
         return "\n";
       default:
-        return token.raw;
+        return node.text;
     }
   };
   const hangingIndent = (text: string, first: string, rest: string): string =>
     first + text.replaceAll("\n", `\n${rest}`);
-  const list = ({ items, ordered, start, loose }: Tokens.List, availableWidth: number): string =>
-    items
-      .map((item, index) => {
-        const bullet = ordered ? `${Number(start) + index}. ` : "• ";
-        return hangingIndent(
-          blocks(item.tokens, availableWidth - bullet.length, "\n"),
-          bullet,
-          " ".repeat(bullet.length),
-        );
-      })
-      .join(loose ? "\n\n" : "\n");
-  const block = (token: MarkedToken, availableWidth: number): string => {
-    switch (token.type) {
+  const block = (node: BlockNode, availableWidth: number): string => {
+    switch (node.type) {
       case "heading":
-        return colorize("bold", inline(token.tokens));
+        return colorize("bold", inline(node.children));
       case "paragraph":
-      case "text":
-        return wrapAnsi(token.tokens ? inline(token.tokens) : token.raw, Math.max(availableWidth, 20));
+      case "note": {
+        const text = (node.type === "note" ? `[^${node.label}]: ` : "") + inline(node.children);
+        const prose = getProse(node);
+        const lines = wrapAnsi(text, Math.max(availableWidth, 20)).split("\n");
+        // A terminal takes each line's direction by itself. In text that is all ASCII there is nothing to say.
+        return lines
+          .map((line) => (/[\u0590-\u08ff]/.test(prose) ? getDirectionMark(prose, line) : "") + line)
+          .join("\n");
+      }
       case "code":
-        return colorize("cyan", token.text);
-      case "blockquote":
-        return hangingIndent(blocks(token.tokens, availableWidth - 2), "│ ", "│ ");
+        return colorize("cyan", node.text);
+      case "quote":
+        return hangingIndent(blocks(node.blocks, availableWidth - 2), "│ ", "│ ");
       case "list":
-        return list(token, availableWidth);
-      case "table":
-        return formatColumns([
-          token.header.map((cell) => colorize("bold", inline(cell.tokens))),
-          ...token.rows.map((row) => row.map((cell) => inline(cell.tokens))),
-        ]);
-      case "hr":
+        return node.items
+          .map(({ marker, blocks: inner }) => {
+            const text = blocks(inner, availableWidth - marker.length - 1, "\n");
+            return hangingIndent(text, `${marker === "*" ? "•" : marker} `, " ".repeat(marker.length + 1));
+          })
+          .join(node.isLoose ? "\n\n" : "\n");
+      case "table": {
+        const cell = (nodes: InlineNode[]): string => inline(nodes).replaceAll("\n", " ↵ ");
+        return formatColumns(
+          node.rows.map((row, at) => row.map((nodes) => (at === 0 ? colorize("bold", cell(nodes)) : cell(nodes)))),
+        );
+      }
+      case "rule":
         return colorize("dim", "─".repeat(Math.max(availableWidth, 3)));
-      default:
-        return token.raw.trim();
     }
   };
-  const blocks = (tokens: readonly Token[], availableWidth: number, gap = "\n\n"): string =>
-    (tokens as MarkedToken[])
-      .map((token) => block(token, availableWidth))
+  const blocks = (nodes: readonly BlockNode[], availableWidth: number, gap = "\n\n"): string =>
+    nodes
+      .map((node) => block(node, availableWidth))
       .filter(Boolean)
       .join(gap);
 
   const text = stripControlCharacters(markdown);
-  try {
-    return text.length > MAX_RENDERED_LENGTH ? text : blocks(tokenizeMarkdown(text), width);
-  } catch {
-    // If the nesting is too deep to parse, the answer is still printed.
-    return text;
-  }
+  const parsed = parseMarkdown(text);
+  return parsed ? blocks(parsed, width) : text;
 }

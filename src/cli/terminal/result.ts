@@ -1,5 +1,5 @@
 import wrapAnsi from "wrap-ansi";
-import { answerAsMarkdown, isJsonAnswer } from "../../core/report/answer.js";
+import { answerAsMarkdown, describeMissingAnswer, isJsonAnswer } from "../../core/report/answer.js";
 import { buildCalibrationTable } from "../../core/report/calibration.js";
 import { buildCheckTable } from "../../core/report/checks.js";
 import { checksAsMarkdown, lookupsAsMarkdown } from "../../core/report/markdown.js";
@@ -104,13 +104,16 @@ function buildRoundsTable({ rounds, members, reviews }: Result): string[][] {
 }
 
 function formatDetails(result: Result): string {
-  const sections = result.members.flatMap(({ name, label, answer, status, error_detail, lookups }) => [
-    `---\n\n## ${label}: ${name}`,
-    lookupsAsMarkdown(lookups),
-    answer ?? `No answer (${status}). ${error_detail ?? ""}`,
-    ...result.reviews.flatMap((review) =>
-      review.critiques[label] ? `> ${memberNameForLabel(result, review.label)}: ${review.critiques[label]}` : [],
+  const sections = result.members.flatMap((member) => [
+    `---\n\n## ${member.label}: ${member.name}`,
+    lookupsAsMarkdown(member.lookups),
+    member.answer ?? describeMissingAnswer(result, member),
+    ...result.reviews.flatMap(({ label, critiques: { [member.label]: critique } }) =>
+      critique ? `> ${memberNameForLabel(result, label)}: ${critique}` : [],
     ),
   ]);
-  return `\n${[...sections, checksAsMarkdown(result)].filter(Boolean).join("\n\n")}`;
+  const comments = result.reviews.flatMap(({ label, comment }) =>
+    comment ? `---\n\n## The review by ${memberNameForLabel(result, label)}\n\n${comment}` : [],
+  );
+  return `\n${[...sections, ...comments, checksAsMarkdown(result)].filter(Boolean).join("\n\n")}`;
 }

@@ -1,10 +1,10 @@
-import { marked, type Token } from "marked";
+import { markdownCodeBlock } from "../markdown/code-block.js";
+import { toPortableMarkdown, toSafeMarkdown } from "../markdown/portable.js";
 import { describeToolCall } from "../rules/lookups.js";
 import type { MemberResult, Result } from "../schema/result.js";
-import { answerAsMarkdown, markdownCodeBlock } from "./answer.js";
+import { answerAsMarkdown, describeMissingAnswer } from "./answer.js";
 import { buildCalibrationTable } from "./calibration.js";
 import { buildCheckTable, describeCheck } from "./checks.js";
-import { tokenizeMarkdown } from "./lexer.js";
 import { listSources } from "./sources.js";
 import {
   buildBallotTable,
@@ -16,7 +16,7 @@ import {
 
 /** One line of someone else's text, with nothing in it that Markdown or HTML would act on. */
 export function escapeMarkdown(text: string): string {
-  return text.replace(/\s+/g, " ").replace(/[\\`*[\]<>|]|(?<!\w)_|_(?!\w)/g, "\\$&");
+  return text.replace(/\s+/g, " ").replace(/[\\`*[\]<>|~]|(?<!\w)_|_(?!\w)|(?<=_)_|_(?=_)/g, "\\$&");
 }
 
 function markdownTable([head = [], ...rows]: readonly (readonly string[])[]): string {
@@ -24,51 +24,45 @@ function markdownTable([head = [], ...rows]: readonly (readonly string[])[]): st
   return [line(head), line(head.map(() => "---")), ...rows.map(line)].join("\n");
 }
 
-/**
- * Returns a model's Markdown unchanged, unless a viewer would run or fetch something in it, or a code block is left
- * open. Then it is shown as plain text.
- */
-function sanitizeMarkdown(markdown: string): string {
-  const isUnsafe = (token: Token): boolean =>
-    token.type === "html" ||
-    token.type === "image" ||
-    ((token.type === "link" || token.type === "def") && !/^(https?:|mailto:|#)/i.test(token.href)) ||
-    (token.type === "code" && /^ {0,3}(```|~~~)/.test(token.raw) && !/\n {0,3}(```|~~~)[`~]*\s*$/.test(token.raw));
-  let hasUnsafeToken = false;
-  marked.walkTokens(tokenizeMarkdown(markdown), (token) => {
-    hasUnsafeToken ||= isUnsafe(token);
-  });
-  return hasUnsafeToken ? markdownCodeBlock(markdown) : markdown;
-}
-
 export interface MarkdownOptions {
   /** The question, every member's answer and the critiques. */
   details?: boolean;
   dissent?: boolean;
+  /** The reader takes the source, as an agent does, so the models' texts are not rewritten for a viewer. */
+  asWritten?: boolean;
 }
 
-export function resultAsMarkdown(result: Result, { details = true, dissent = true }: MarkdownOptions = {}): string {
+export function resultAsMarkdown(
+  result: Result,
+  { details = true, dissent = true, asWritten }: MarkdownOptions = {},
+): string {
+  const write = asWritten ? toSafeMarkdown : toPortableMarkdown;
   const ballots = buildBallotTable(result);
   const checks = buildCheckTable(result);
-  const minority = dissent && result.dissent;
   const parts = [
-    details && `# Question\n\n${sanitizeMarkdown(result.question)}`,
+    details && `# Question\n\n${write(result.question)}`,
     details && result.images && `Images: ${escapeMarkdown(result.images.join(", "))}`,
     ...result.notices.map((notice) => `> ${escapeMarkdown(notice)}`),
     `## ${escapeMarkdown(describeAnswerSource(result))}`,
     result.verdict && `**Verdict: ${result.verdict}**`,
-    result.answer !== null && sanitizeMarkdown(answerAsMarkdown(result)),
+    result.answer !== null && write(answerAsMarkdown(result)),
     sourcesAsMarkdown(result),
-    minority &&
-      `## Dissent\n\n${escapeMarkdown(`${memberNameForLabel(result, minority.label)}, on ${minority.topic}: ${minority.position}`)}`,
+    dissent && dissentAsMarkdown(result),
     ...disputesAsMarkdown(result),
     ballots.length > 0 && `## Who ranked whom\n\n${markdownTable(ballots)}`,
     result.calibration && `## Calibration\n\n${markdownTable(buildCalibrationTable(result.calibration))}`,
     details ? checksAsMarkdown(result) : checks.length > 0 && `## Checks\n\n${markdownTable(checks)}`,
-    ...(details ? [...roundsAsMarkdown(result), ...membersAsMarkdown(result)] : []),
+    ...(details ? [...roundsAsMarkdown(result), ...membersAsMarkdown(result, write)] : []),
     `---\n\n${escapeMarkdown(formatRunSummary(result))}`,
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
+
+/** Empty when nobody dissents. */
+export function dissentAsMarkdown(result: Result): string {
+  if (!result.dissent) return "";
+  const { label, topic, position } = result.dissent;
+  return `## Dissent\n\n${escapeMarkdown(`${memberNameForLabel(result, label)}, on ${topic}: ${position}`)}`;
 }
 
 /** Empty when nothing was read or cited. */
@@ -94,7 +88,7 @@ export function lookupsAsMarkdown(lookups: MemberResult["lookups"] = []): string
   return calls.length > 0 ? `It looked up:\n\n${calls.map((call) => `1. ${escapeMarkdown(call)}`).join("\n")}` : "";
 }
 
-function disputesAsMarkdown(result: Result): string[] {
+export function disputesAsMarkdown(result: Result): string[] {
   if (result.disputes.length === 0) return [];
   const sections = result.disputes.map((dispute) => {
     const positions = Object.entries(dispute.positions).map(
@@ -118,18 +112,23 @@ function roundsAsMarkdown(result: Result): string[] {
   return ["## Rounds", markdownTable([["Round", "Positions", "Consensus", "Outcome"], ...rows])];
 }
 
-function membersAsMarkdown(result: Result): string[] {
-  const sections = result.members.flatMap(({ name, label, status, answer, error_detail, late, truncated, lookups }) => [
-    `### ${label}: ${escapeMarkdown(name)}${late ? " (late)" : ""}${truncated ? " (cut off)" : ""}`,
-    lookupsAsMarkdown(lookups),
-    answer === null ? escapeMarkdown(`No answer (${status}). ${error_detail ?? ""}`) : sanitizeMarkdown(answer),
-    result.reviews
-      .flatMap((review) =>
-        review.critiques[label]
-          ? `- ${escapeMarkdown(`Critique by ${memberNameForLabel(result, review.label)}: ${review.critiques[label]}`)}`
-          : [],
-      )
-      .join("\n"),
-  ]);
-  return ["## The members' answers", ...sections];
+function membersAsMarkdown(result: Result, write: (text: string) => string): string[] {
+  const sections = result.members.flatMap((member) => {
+    const { name, label, answer, late, truncated, lookups } = member;
+    const critiques = result.reviews.flatMap((review) =>
+      review.critiques[label]
+        ? `- ${escapeMarkdown(`Critique by ${memberNameForLabel(result, review.label)}: ${review.critiques[label]}`)}`
+        : [],
+    );
+    return [
+      `### ${label}: ${escapeMarkdown(name)}${late ? " (late)" : ""}${truncated ? " (cut off)" : ""}`,
+      lookupsAsMarkdown(lookups),
+      write(answer ?? describeMissingAnswer(result, member)),
+      critiques.join("\n"),
+    ];
+  });
+  const comments = result.reviews.flatMap(({ label, comment }) =>
+    comment ? [`### The review by ${escapeMarkdown(memberNameForLabel(result, label))}`, write(comment)] : [],
+  );
+  return ["## The members' answers", ...sections, ...comments];
 }

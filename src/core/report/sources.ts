@@ -11,7 +11,7 @@ type Reading = Pick<Result, "sources" | "citations">;
 export interface SourceListItem {
   /** Its id, its name and who read it. */
   heading: string;
-  quotations: { text: string; verified: boolean }[];
+  quotations: { text: string; verified: boolean; citation: Citation }[];
 }
 
 const MAX_SHOWN_QUOTE_LENGTH = 200;
@@ -31,10 +31,11 @@ export function listSources({ sources = [], citations = [] }: Reading): SourceLi
   ];
 }
 
-function describeQuotation({ quote, verified, in_answer, cited_by }: Citation): SourceListItem["quotations"][number] {
+function describeQuotation(citation: Citation): SourceListItem["quotations"][number] {
+  const { quote, verified, in_answer, cited_by } = citation;
   const words = keepStart(quote, MAX_SHOWN_QUOTE_LENGTH).replace(/\s+/g, " ");
   const mark = verified ? "Checked" : `Not in the source${in_answer ? "" : ` (cited by ${cited_by.join(", ")})`}`;
-  return { verified, text: `${mark}: “${words}${quote.length > MAX_SHOWN_QUOTE_LENGTH ? "…" : ""}”` };
+  return { citation, verified, text: `${mark}: “${words}${quote.length > MAX_SHOWN_QUOTE_LENGTH ? "…" : ""}”` };
 }
 
 export function describeFailedCitations({ citations = [] }: Reading): Notice[] {

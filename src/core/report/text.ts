@@ -47,7 +47,7 @@ function describeAuthor(result: Result): string {
       return `Synthesis by ${role}${model}${result.chairman_self_reviewing ? ", which also answered" : ""}`;
     }
     case "top_ranked_member":
-      return `Best-ranked member's answer, by ${model}`;
+      return `Best-ranked member's answer${describePartialBallots(result)}, by ${model}`;
     case "unranked_member":
       return isDebateMajorityAnswer(result)
         ? `The majority's answer, unranked, in the words of ${model}`
@@ -69,6 +69,11 @@ function describeAuthor(result: Result): string {
         ? "No answer"
         : `No answer yet (${result.status})`;
   }
+}
+
+function describePartialBallots({ status, reviews }: Result): string {
+  const counted = reviews.filter((review) => review.status === "ok").length;
+  return status === "cancelled" && counted < reviews.length ? ` on ${counted} of ${reviews.length} ballots` : "";
 }
 
 function isDebateMajorityAnswer({ rounds, answer }: Result): boolean {

@@ -4,7 +4,7 @@ import {
   findNumberedListRankings,
   type RankingMatch,
 } from "./ballot-formats.js";
-import { isRecord } from "./json.js";
+import { findJsonObjectSpans, isRecord } from "./json.js";
 import { labelToLetter } from "./labels.js";
 
 export interface RaisedDispute {
@@ -53,6 +53,21 @@ export function readBallot(text: string, labels: readonly string[], answers: rea
     ...(Object.keys(critiques).length > 0 && { critiques }),
     ...(disputes.length > 0 && { disputes }),
   };
+}
+
+/** Fewer letters than this only announce the ballot, or repeat it. */
+const MIN_PROSE_LETTERS = 20;
+
+/** What a reviewer wrote around its ballot's JSON. It is empty when that says nothing. */
+export function readReviewProse(text: string): string {
+  const spans = findJsonObjectSpans(text).filter(({ start, end }) => /ranking/i.test(text.slice(start, end)));
+  const prose = spans
+    .reduceRight((kept, { start, end }) => kept.slice(0, start) + kept.slice(end), text)
+    .replace(/```\w*\s*```/g, "")
+    .trim();
+  const letters = prose.replace(/responses? [A-Z]\b|(final )?ranking|\P{L}/giu, "").length;
+  // JSON that was cut off is not prose.
+  return letters >= MIN_PROSE_LETTERS && !/^(```json\s*)?\{/.test(prose) ? prose : "";
 }
 
 /** Each candidate is searched for in every answer, so their number is bounded to keep the reading linear. */

@@ -73,6 +73,11 @@ export function removeCitations(text: string): string {
   return kept + text.slice(at);
 }
 
+/** Where each of a text's citations stands, and what it quotes. */
+export function locateCitations(text: string): { start: number; end: number; quote: string }[] {
+  return [...findCitations(text)].flatMap(({ start, end, quote }) => (end === null ? [] : { start, end, quote }));
+}
+
 const countOf = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
 
 function* findCitations(text: string): Generator<WrittenCitation> {

@@ -1,5 +1,6 @@
 /** Whether a quotation is in the text that was read. Members and the judge of a dispute are held to this one rule. */
 import type { Passage } from "../schema/tools.js";
+import { keepStart } from "./cut-text.js";
 
 const ELLIPSIS_PATTERN = /\[?(?:…|\.{3})\]?/;
 
@@ -11,7 +12,47 @@ export function countQuotedCharacters(quote: string): number {
 /** Returns a function that tells whether these passages, all of one source, hold a quotation. */
 export function createQuoteChecker(passages: readonly Passage[]): (quote: string) => boolean {
   const texts = joinAdjacentPassages(passages).flatMap(listTexts).map(toComparable);
-  return (quote) => listReadings(quote).some((pieces) => texts.some((text) => holdsInOrder(text, pieces)));
+  return (quote) => listReadings(quote).some((pieces) => texts.some((text) => findInOrder(text, pieces)));
+}
+
+export interface QuotationInContext {
+  before: string;
+  quotation: string;
+  after: string;
+  /** The line on which the quotation begins, if the source's lines are numbered. */
+  line?: number;
+}
+
+const CONTEXT_LENGTH = 600;
+
+/** A quotation as its source has it, to the nearest word, with the lines around it. */
+export function findQuotation(passages: readonly Passage[], quote: string): QuotationInContext | null {
+  for (const passage of joinAdjacentPassages(passages))
+    for (const text of listTexts(passage)) {
+      const words = [...text.matchAll(/[^\s\p{sc=Han}]{1,40}|\S/gu)];
+      const forms = words.map(([word]) => toComparable(word));
+      const comparable = forms.join("");
+      const [found] = listReadings(quote).flatMap((pieces) => findInOrder(comparable, pieces) ?? []);
+      if (!found) continue;
+      const wordAt = (offset: number): RegExpExecArray => {
+        let index = 0;
+        for (let length = 0; length <= offset; index++) length += forms[index]?.length ?? 1;
+        return words[index - 1] as RegExpExecArray;
+      };
+      const last = wordAt(found.end - 1);
+      const [start, end] = [wordAt(found.start).index, last.index + last[0].length];
+      return {
+        before: text
+          .slice(Math.max(0, start - CONTEXT_LENGTH), start)
+          .split("\n")
+          .slice(-5)
+          .join("\n"),
+        quotation: text.slice(start, end),
+        after: keepStart(text.slice(end), CONTEXT_LENGTH).split("\n", 5).join("\n"),
+        line: passage.first_line && passage.first_line + text.slice(0, start).split("\n").length - 1,
+      };
+    }
+  return null;
 }
 
 /** A quotation may run on from one range of a file's lines into the next. */
@@ -54,14 +95,14 @@ function listReadings(quote: string): string[][] {
 /** So little could be found almost anywhere, so a quotation cannot be put together from such pieces. */
 const MIN_PIECE_LENGTH = 4;
 
-function holdsInOrder(text: string, written: readonly string[]): boolean {
+function findInOrder(text: string, written: readonly string[]): { start: number; end: number } | null {
   const pieces = written.filter(Boolean);
-  if (pieces.length === 0 || (pieces.length > 1 && pieces.some(({ length }) => length < MIN_PIECE_LENGTH)))
-    return false;
-  let at = 0;
-  return pieces.every((piece) => {
-    const found = text.indexOf(piece, at);
-    at = found + piece.length;
-    return found >= 0;
-  });
+  if (!pieces[0] || (pieces.length > 1 && pieces.some(({ length }) => length < MIN_PIECE_LENGTH))) return null;
+  let end = 0;
+  for (const piece of pieces) {
+    const found = text.indexOf(piece, end);
+    if (found < 0) return null;
+    end = found + piece.length;
+  }
+  return { start: text.indexOf(pieces[0]), end };
 }

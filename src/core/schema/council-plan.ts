@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { FALLBACK_MODES, STAGES, TIERS, TOPOLOGIES } from "./constants.js";
-import { requestSchema } from "./request.js";
+import { requestSchema, seatSchema } from "./request.js";
 import { usageSchema } from "./result.js";
 
 export const planRequestSchema = z.strictObject({
@@ -49,6 +49,7 @@ export const councilPlanSchema = z.object({
   why: z.string(),
   tier: z.enum(TIERS),
   models: z.array(z.string()),
+  seats: z.array(seatSchema).optional().describe("The members with their names and settings, to give as `models`."),
   chairman_model: z.string().nullable(),
   stages: z.array(plannedStageSchema),
   stopping_rule: z.string().nullable(),

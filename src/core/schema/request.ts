@@ -17,7 +17,7 @@ const seatFields = {
   reasoning_effort: z.enum(REASONING_EFFORTS).optional(),
   instructions: z.string().optional().describe("A system prompt for this seat's answers."),
 };
-const seatSchema = z.strictObject(seatFields);
+export const seatSchema = z.strictObject(seatFields);
 export type SeatSpec = z.infer<typeof seatSchema>;
 const seatOrModelIdSchema = z.union([modelIdSchema, seatSchema]);
 

@@ -85,6 +85,7 @@ const peerReviewSchema = z.object({
   ranking_labels: z.array(z.string()).describe("The same order, as labels."),
   shown: z.array(z.string()).describe("Labels, in the order that this reviewer saw the answers."),
   critiques: z.record(z.string(), z.string()),
+  comment: z.string().optional().describe("What the reviewer wrote in prose, outside its ballot."),
   error_detail: nullableText,
 });
 export type PeerReview = z.infer<typeof peerReviewSchema>;
@@ -237,6 +238,12 @@ export const resultSchema = z.object({
 });
 export type Result = z.infer<typeof resultSchema>;
 
+const searchMatchSchema = z.object({
+  place: z.string().describe("Where the passage stands, such as `the answer`."),
+  parts: z.array(z.object({ text: z.string(), is_match: z.boolean() })).describe("The passage, in order."),
+});
+export type SearchMatch = z.infer<typeof searchMatchSchema>;
+
 export const runSummarySchema = z.object({
   run_id: z.string(),
   status: statusSchema,
@@ -249,5 +256,15 @@ export const runSummarySchema = z.object({
     .enum(RUN_ORIGINS)
     .optional()
     .describe("What started it. `bulk` is a `batch` or an `eval` of version 0.1.0."),
+  match: searchMatchSchema.optional().describe("In a search, the passage that was found."),
+  thread: z
+    .object({
+      thread_id: z.string(),
+      question: z.string().describe("The start of its first question."),
+      turns: z.int(),
+      cost_usd: z.number().nullable().describe("Of all its runs. Null when any run's is unknown."),
+    })
+    .optional()
+    .describe("In a list of conversations, the one whose newest run this is."),
 });
 export type RunSummary = z.infer<typeof runSummarySchema>;

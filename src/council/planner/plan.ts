@@ -2,6 +2,7 @@
 
 import type { z } from "zod";
 import { createBrief } from "../../config/brief.js";
+import { toRequestedSeat } from "../../config/seat-setting.js";
 import { fallbackCandidates } from "../../core/rules/fallback.js";
 import { designFor, type TaskShape } from "../../core/rules/task-shape.js";
 import { TOPOLOGIES } from "../../core/schema/constants.js";
@@ -114,6 +115,7 @@ export async function planCouncil(
     why,
     tier: plan.tier,
     models: plan.members.map(({ model }) => model),
+    seats: context.guard.withholdKeys(plan.members.map((seat) => toRequestedSeat(seat, [], context.settings))),
     chairman_model: plan.chairman_disabled ? null : plan.chairman.model,
     stages: estimate.steps.map(describeStage),
     stopping_rule: topology === "debate" ? describeStoppingRule(plan) : null,

@@ -1,5 +1,5 @@
 /** A gate's result as Markdown, fit for a pull request: nothing that a model or a file's name says is markup. */
-import { markdownCodeBlock } from "../../core/report/answer.js";
+import { markdownCodeBlock } from "../../core/markdown/code-block.js";
 import { pluralize } from "../../core/report/text.js";
 import { type Finding, type GateReport, type GateResult, isHarmlessOmission } from "../result.js";
 import { escapeForPullRequest, joinBlocks } from "./escape.js";

@@ -1,4 +1,5 @@
 /** The order here is the policy: whatever is added above the token's guard is served without the token. */
+
 import { OpenAPIHono } from "@hono/zod-openapi";
 import type { MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
@@ -8,10 +9,12 @@ import type { CouncilService } from "../service.js";
 import type { StoreMonitor } from "../store-monitor.js";
 import type { Metrics } from "../telemetry/metrics.js";
 import { addChatRoutes } from "./chat.js";
+import { addAttachmentRoute, addChoiceRoutes } from "./choices.js";
 import type { HonoEnv, HttpApp } from "./contract.js";
 import { addCouncilRoutes } from "./council.js";
 import { errorResponse, HttpError, toHttpError, validationError } from "./errors.js";
 import { limitBodySize, requireOwnHostAndOrigin, requireToken } from "./guards.js";
+import { addHistoryRoutes } from "./history.js";
 import { addMcpRoute } from "./mcp.js";
 import { addMetricsRoute, addUnauthenticatedRoutes } from "./operations.js";
 import { addRunRoutes } from "./runs.js";
@@ -41,9 +44,12 @@ export function createApp(
   addPageRoutes(app);
 
   if (api_token) app.use(requireToken(api_token));
+  addAttachmentRoute(app, service);
   app.use(limitBodySize(max_body_bytes));
   addCouncilRoutes(app, service);
+  addChoiceRoutes(app, service, max_body_bytes);
   addRunRoutes(app, service);
+  addHistoryRoutes(app, service);
   addChatRoutes(app, service);
   addMcpRoute(app, service, max_body_bytes);
   addMetricsRoute(app, metrics);

@@ -2,11 +2,10 @@
 import { createRoute } from "@hono/zod-openapi";
 import type { Context, TypedResponse } from "hono";
 import { z } from "zod";
-import { resultAsMarkdown } from "../../core/report/markdown.js";
+import { redoEstimateSchema } from "../../core/schema/choices.js";
 import type { CouncilEvent } from "../../core/schema/events.js";
 import { requestSchema } from "../../core/schema/request.js";
 import { type RunStatus, runSummarySchema } from "../../core/schema/result.js";
-import { exportHtml } from "../page/export.js";
 import { type CouncilService, isInProgress } from "../service.js";
 import {
   ERROR_RESPONSES,
@@ -22,22 +21,19 @@ import {
 import { toHttpError } from "./errors.js";
 import { formatSseEvent, sseResponse } from "./sse.js";
 
-const params = z.object({ id: z.string().min(1).describe("A run's id, a unique prefix of it, or `last`.") });
+export const params = z.object({ id: z.string().min(1).describe("A run's id, a unique prefix of it, or `last`.") });
 const { chairman } = requestSchema.shape;
 const status = runSummarySchema.shape.status;
 const acceptedResponse = jsonResponse(
   z.object({ run_id: z.string(), status }).meta({ id: "Accepted" }),
   "The run, which continues in the background.",
 );
+const idempotencyHeader = z.object({
+  "idempotency-key": z.string().max(255).optional().describe("A repeat with the same key gives the same run."),
+});
 const eventIdSchema = z.string().regex(/^\d{0,15}$/, "expected an event's seq");
 
-const runPageSchema = z.object({
-  runs: z.array(runSummarySchema.meta({ id: "RunSummary" })).describe("Newest first."),
-  damaged: z.array(z.string()).describe("The ids of runs on this page that cannot be read."),
-  next: z.string().nullable().describe("The `before` of the next page."),
-});
-
-const createRunsRoute = <const Config extends Parameters<typeof createRoute>[0]>(config: Config) =>
+export const createRunsRoute = <const Config extends Parameters<typeof createRoute>[0]>(config: Config) =>
   createRoute({ tags: ["Runs"], ...config });
 
 export function addRunRoutes(app: HttpApp, service: CouncilService): void {
@@ -56,12 +52,7 @@ export function addRunRoutes(app: HttpApp, service: CouncilService): void {
       path: "/v1/runs",
       operationId: "submitRun",
       summary: "Start a run without waiting for it",
-      request: {
-        body: jsonRequestBody(runRequestSchema),
-        headers: z.object({
-          "idempotency-key": z.string().max(255).optional().describe("A repeat with the same key gives the same run."),
-        }),
-      },
+      request: { body: jsonRequestBody(runRequestSchema), headers: idempotencyHeader },
       responses: { 202: acceptedResponse, ...ERROR_RESPONSES },
     }),
     async (c) => {
@@ -69,28 +60,6 @@ export function addRunRoutes(app: HttpApp, service: CouncilService): void {
       const idempotencyKey = c.req.valid("header")["idempotency-key"];
       return accept(c, await service.ask(prompt, request, { unattended: true, idempotencyKey }));
     },
-  );
-
-  app.openapi(
-    createRunsRoute({
-      method: "get",
-      path: "/v1/runs",
-      operationId: "listRuns",
-      summary: "List saved runs",
-      request: {
-        query: z.object({
-          limit: z.coerce.number().int().min(1).max(200).default(50),
-          before: z.string().optional().describe("Only runs older than this one."),
-          search: z.string().optional().describe("Only runs whose question contains this text."),
-          status: status.optional(),
-          origin: runSummarySchema.shape.origin.describe(
-            "Only runs that were started this way. `direct` leaves out `batch` and `eval`, and `bulk` is both.",
-          ),
-        }),
-      },
-      responses: { 200: jsonResponse(runPageSchema, "One page."), ...ERROR_RESPONSES },
-    }),
-    async (c) => c.json(await council.store.list(c.req.valid("query")), 200),
   );
 
   app.openapi(
@@ -140,10 +109,26 @@ export function addRunRoutes(app: HttpApp, service: CouncilService): void {
       path: "/v1/runs/{id}/resume",
       operationId: "resumeRun",
       summary: "Finish an interrupted or cancelled run; with a chairman, redo only the synthesis as a new run",
-      request: { params, body: jsonRequestBody(requestBodySchema({ chairman }), false) },
+      request: { params, body: jsonRequestBody(requestBodySchema({ chairman }), false), headers: idempotencyHeader },
       responses: { 202: acceptedResponse, ...ERROR_RESPONSES },
     }),
-    async (c) => accept(c, await service.resume(c.req.param("id"), c.req.valid("json").chairman)),
+    async (c) =>
+      accept(
+        c,
+        await service.resume(c.req.param("id"), c.req.valid("json").chairman, c.req.valid("header")["idempotency-key"]),
+      ),
+  );
+
+  app.openapi(
+    createRunsRoute({
+      method: "get",
+      path: "/v1/runs/{id}/estimate",
+      operationId: "estimateRedo",
+      summary: "What it would cost to redo a run's synthesis with this chairman",
+      request: { params, query: z.object({ chairman: z.string().trim().min(1).max(300) }) },
+      responses: { 200: jsonResponse(redoEstimateSchema, "The estimate."), ...ERROR_RESPONSES },
+    }),
+    async (c) => c.json(await service.estimateRedo(c.req.param("id"), c.req.valid("query").chairman), 200),
   );
 
   app.openapi(
@@ -152,41 +137,19 @@ export function addRunRoutes(app: HttpApp, service: CouncilService): void {
       path: "/v1/runs/{id}/decide",
       operationId: "decideRun",
       summary: "Decide a question that a run left to a human, and redo the synthesis as a new run",
-      request: { params, body: jsonRequestBody(requestBodySchema({ ruling: nonBlankText, chairman })) },
+      request: {
+        params,
+        body: jsonRequestBody(requestBodySchema({ ruling: nonBlankText, chairman })),
+        headers: idempotencyHeader,
+      },
       responses: { 202: acceptedResponse, ...ERROR_RESPONSES },
     }),
     async (c) => {
       const { ruling, chairman } = c.req.valid("json");
-      return accept(c, await service.decide(c.req.param("id"), ruling, chairman));
-    },
-  );
-
-  app.openapi(
-    createRunsRoute({
-      method: "get",
-      path: "/v1/runs/{id}/export",
-      operationId: "exportRun",
-      summary: "Download a run as a document",
-      request: { params, query: z.object({ format: z.enum(["md", "json", "html"]).default("md") }) },
-      responses: {
-        200: {
-          description: "The document.",
-          content: {
-            "text/markdown": { schema: z.string() },
-            "text/html": { schema: z.string() },
-            "application/json": { schema: httpResultSchema },
-          },
-        },
-        ...ERROR_RESPONSES,
-      },
-    }),
-    async (c) => {
-      const { format } = c.req.valid("query");
-      const saved = await council.get(c.req.param("id"));
-      c.header("Content-Disposition", `attachment; filename="council-${saved.run_id}.${format}"`);
-      if (format === "json") return c.json(saved, 200);
-      if (format === "html") return c.html(await exportHtml(council.store, saved.run_id), 200);
-      return c.body(resultAsMarkdown(saved), 200, { "Content-Type": "text/markdown; charset=utf-8" });
+      return accept(
+        c,
+        await service.decide(c.req.param("id"), ruling, chairman, c.req.valid("header")["idempotency-key"]),
+      );
     },
   );
 

@@ -24,7 +24,7 @@ export interface DisplayOptions {
 export function runToToolResult(result: Result, display: DisplayOptions): CallToolResult {
   const { include_details: details = false, include_dissent: dissent = true } = display;
   if (result.topology === GATE_TOPOLOGY) return gateToToolResult(result, { ...result, data: undefined }, display);
-  const text = describeUnfinishedRun(result) ?? resultAsMarkdown(result, { details, dissent });
+  const text = describeUnfinishedRun(result) ?? resultAsMarkdown(result, { details, dissent, asWritten: true });
   return {
     ...toSizeLimitedToolResult(text, { ...result, ...adviseOnUnfinishedRun(result) }, display),
     isError: isErrorStatus(result),

@@ -8,7 +8,7 @@ import { confinePath } from "../confine-path.js";
 import { nameWithCredentialTarget } from "../linked-name.js";
 import { inputTooLargeError } from "../text-file.js";
 import type { DownloadOptions } from "../web/download.js";
-import { type DocumentKind, type DocumentSource, isWebAddress } from "./document.js";
+import { type DocumentKind, type DocumentSource, getDocumentContent, isWebAddress } from "./document.js";
 import { describeLeftOut, type Expansion, expandPath, type LeftOutFile } from "./expand-path.js";
 import { readLocalFile } from "./local-file.js";
 import { readDocument } from "./read-document.js";
@@ -148,7 +148,7 @@ export class AttachmentReader {
         media_type: document.mediaType,
         data: Buffer.from(source.bytes).toString("base64"),
       });
-    const content = document.title ? `Title: ${document.title}\n\n${document.text}` : document.text;
+    const content = getDocumentContent(document);
     this.#textBytes += Buffer.byteLength(content);
     if (this.#textBytes > LIMITS.input_bytes)
       throw inputTooLargeError(

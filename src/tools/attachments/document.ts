@@ -30,6 +30,9 @@ export interface ImageDocument {
 
 export type ParsedDocument = TextDocument | ImageDocument;
 
+export const getDocumentContent = ({ title, text }: TextDocument): string =>
+  title ? `Title: ${title}\n\n${text}` : text;
+
 export const isWebAddress = (written: string): boolean => /^https?:\/\//i.test(written);
 
 export function damagedFileError(name: string, format: string, detail: string): CouncilError {

@@ -1,0 +1,76 @@
+/** How far a run's members agreed, from what was counted. Nothing is said of what nobody compared. */
+import { countVotes, type VoteGroup } from "../rules/vote.js";
+import type { Dispute, Result } from "../schema/result.js";
+import { formatPercent } from "./stats.js";
+import { pluralize } from "./text.js";
+
+export interface Agreement {
+  summary: string;
+  detail: string;
+  /** The part of the result that shows it. */
+  basis: "rounds" | "disputes" | "ballots" | "members" | "findings";
+}
+
+/** Heaviest first. Each voter is a label. Empty when the run was no vote. */
+export function countRunVotes({ rounds, members, calibration }: Result): VoteGroup[] {
+  const positions = rounds.flatMap((round) => (round.role === "vote" ? round.positions : []));
+  const weights = members.map(({ label, name }) => [label, calibration?.weights[name] ?? 1]);
+  const votes = positions.map(({ label, short_answer }) => ({ voter: label, answer: short_answer }));
+  return countVotes(votes, Object.fromEntries(weights));
+}
+
+export function describeAgreement(result: Result): Agreement {
+  const { topology, verdict, data, rounds, disputes } = result;
+  const confidence = topology === "gate" && (data as { confidence?: number | null } | undefined)?.confidence;
+  if (typeof confidence === "number" && result.verdict_source !== "legacy")
+    return {
+      summary: `${formatPercent(confidence)} of members`,
+      detail: `Their own findings give ${verdict}`,
+      basis: "findings",
+    };
+
+  const votes = countRunVotes(result);
+  if (votes.length > 0) return describeVote(result, votes);
+  const { round, positions, sides } = rounds.findLast(({ role }) => role === "debate") ?? {};
+  if (positions && sides?.length && positions.length > 1) {
+    const largest = Math.max(...sides.map(({ labels }) => labels.length));
+    const summary = largest > 1 ? `${largest} of ${positions.length} agree` : "No two agree";
+    return { summary, detail: `After round ${round} of the debate`, basis: "rounds" };
+  }
+
+  const ranking = describeFirstPlace(result);
+  if (disputes.length > 0)
+    return { summary: pluralize(disputes.length, "disagreement"), detail: ranking, basis: "disputes" };
+  if (ranking) return { summary: "No dispute reported", detail: ranking, basis: "ballots" };
+  const answered = result.members.filter(({ answer }) => answer !== null).length;
+  return { summary: "Not measured", detail: `${pluralize(answered, "answer")}, and no ballot`, basis: "members" };
+}
+
+function describeVote({ calibration }: Result, groups: readonly VoteGroup[]): Agreement {
+  const counts = groups.map(({ voters }) => voters.length);
+  const summary =
+    counts.length > 1 ? `A vote of ${counts.join(" to ")}` : `${counts[0]} of ${pluralize(counts[0] ?? 0, "vote")}`;
+  const detail = groups.map(({ answer, voters }) => `${voters.length} for ${answer}`).join("; ");
+  return { summary, detail: calibration ? `${detail}. Each vote has its member's weight` : detail, basis: "rounds" };
+}
+
+/** A reviewer's view of its own answer says little, so only the others are counted. */
+function describeFirstPlace({ rankings: [best], reviews }: Result): string {
+  const ballots = reviews
+    .filter(
+      ({ status, label, ranking_labels }) => status === "ok" && label !== best?.label && ranking_labels.length > 0,
+    )
+    .map(({ label, ranking_labels }) =>
+      ranking_labels.filter((ranked) => ranked !== label || ranking_labels.length <= 2),
+    );
+  if (!best || ballots.length === 0) return "";
+  const firsts = ballots.filter(([first]) => first === best.label).length;
+  return `${firsts} of ${pluralize(ballots.length, "other reviewer")} put ${best.label} first`;
+}
+
+/** The disputes that nothing has settled: those that only the user can decide, and the rest. */
+export function splitOpenDisputes({ disputes }: Result): { forUser: Dispute[]; others: Dispute[] } {
+  const open = disputes.filter(({ resolution }) => resolution === null);
+  const isForUser = ({ route }: Dispute): boolean => route === "human" || route === "report";
+  return { forUser: open.filter(isForUser), others: open.filter((dispute) => !isForUser(dispute)) };
+}

@@ -1,0 +1,105 @@
+/** What a reader needs before a long answer. Each item leads to the part of the deliberation that shows it. */
+import type { ReactNode } from "react";
+import { describeAgreement, splitOpenDisputes } from "../../src/core/report/agreement.js";
+import { formatDuration, pluralize } from "../../src/core/report/text.js";
+import type { Dispute, Result } from "../../src/core/schema/result.js";
+import { formatAmount } from "../lib/format.js";
+import { type Tone, useTurnLabel } from "../ui/parts.js";
+import { getGateReport } from "./gate.js";
+
+interface VerdictItem {
+  summary: string;
+  detail?: string;
+  tone?: Tone;
+  /** Absent when there is nothing more to see. */
+  part?: string;
+}
+
+const listTopics = (disputes: readonly Dispute[]): string => disputes.map(({ topic }) => topic).join("; ");
+
+function describeOpenPoints(result: Result): VerdictItem {
+  const { others } = splitOpenDisputes(result);
+  const failed = result.citations?.filter(({ verified, in_answer }) => in_answer && !verified).length ?? 0;
+  const findings = getGateReport(result)?.findings.length ?? 0;
+  const points: VerdictItem[] = [
+    ...(findings > 0 ? [{ summary: pluralize(findings, "finding"), part: "findings" }] : []),
+    ...(result.checked === false ? [{ summary: "A failed check", part: "checks" }] : []),
+    ...(others.length > 0
+      ? [{ summary: pluralize(others.length, "question"), detail: listTopics(others), part: "disputes" }]
+      : []),
+    ...(failed > 0 ? [{ summary: `${pluralize(failed, "quotation")} not found`, part: "sources" }] : []),
+  ];
+  const [first, ...more] = points;
+  if (!first) return { summary: "Nothing reported" };
+  return {
+    ...first,
+    tone: "warn",
+    detail: more.length > 0 ? `And ${more.map(({ summary }) => summary.toLowerCase()).join(", ")}` : first.detail,
+  };
+}
+
+function describeUsersPart(result: Result): VerdictItem {
+  const { forUser } = splitOpenDisputes(result);
+  if (forUser.length > 0)
+    return {
+      summary: pluralize(forUser.length, "decision"),
+      detail: listTopics(forUser),
+      tone: "warn",
+      part: "disputes",
+    };
+  if (result.needs_human) return { summary: "Whether to accept it", tone: "warn", part: "disputes" };
+  const ruled = result.disputes.filter(({ resolution }) => resolution?.source === "user");
+  return ruled.length > 0
+    ? { summary: "You have ruled", detail: listTopics(ruled), tone: "good", part: "disputes" }
+    : { summary: "Nothing" };
+}
+
+interface Props {
+  result: Result;
+  showPart(part: string): void;
+  showRuling?(): void;
+}
+
+export function VerdictStrip({ result, showPart, showRuling }: Props): ReactNode {
+  const label = useTurnLabel("The verdict");
+  if (result.answer === null) return null;
+  const { basis, ...agreement } = describeAgreement(result);
+  const { total } = result.usage;
+  const items: Record<string, VerdictItem & { show?(): void }> = {
+    Agreement: { ...agreement, part: basis },
+    "Still open": describeOpenPoints(result),
+    "Yours to decide": showRuling
+      ? { summary: "You have ruled", detail: "See the answer with your ruling", tone: "good", show: showRuling }
+      : describeUsersPart(result),
+    Cost: {
+      summary: formatAmount(total),
+      detail: `${pluralize(total.calls, "call")} in ${formatDuration(result.duration_ms)}`,
+      part: total.calls > 0 ? "timeline" : undefined,
+    },
+  };
+  return (
+    <nav className="verdict" aria-label={label}>
+      {Object.entries(items).map(([name, { summary, detail, tone, part, show }]) => {
+        const content = (
+          <>
+            <span>{name}</span> <strong data-tone={tone}>{summary}</strong> <small dir="auto">{detail}</small>
+          </>
+        );
+        const follow = show ?? (part && (() => showPart(part)));
+        if (!follow) return <p key={name}>{content}</p>;
+        return (
+          <a
+            key={name}
+            href={`#${part ?? "ruling"}`}
+            onClick={(event) => {
+              event.preventDefault();
+              follow();
+            }}
+          >
+            {content}
+          </a>
+        );
+      })}
+    </nav>
+  );
+}

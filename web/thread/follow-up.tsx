@@ -1,0 +1,89 @@
+/** The foot of a conversation: the box for the next question, and what that question takes with it. */
+import { type ReactNode, type Ref, useState } from "react";
+import { formatEstimate } from "../../src/core/report/plan.js";
+import { describeVersion } from "../../src/core/rules/threads.js";
+import type { Thread, TurnVersion } from "../../src/core/schema/thread.js";
+import { Composer } from "../ask/composer.js";
+import { CouncilFields } from "../ask/council-fields.js";
+import { PlanCard } from "../ask/plan-card.js";
+import { useAsk } from "../ask/use-ask.js";
+import { Dialog } from "../ui/dialog.js";
+import { ErrorMessage } from "../ui/parts.js";
+
+interface Props {
+  thread: Thread;
+  followed: TurnVersion;
+  /** A turn is under way, and the next question should wait for its answer. */
+  isWaiting: boolean;
+  box: Ref<HTMLTextAreaElement>;
+}
+
+/** The files of this run and of each that it follows. */
+function listCarriedFiles({ turns }: Thread, followed: TurnVersion): string[] {
+  const wanted = new Set<string | null>([followed.result.run_id]);
+  const files: string[] = [];
+  for (const { result, files: own } of turns.flatMap(({ versions }) => versions).reverse()) {
+    if (!wanted.has(result.run_id)) continue;
+    wanted.add(result.parent_run_id);
+    files.unshift(...own);
+  }
+  return [...new Set(files)];
+}
+
+export function FollowUp({ thread, followed, isWaiting, box }: Props): ReactNode {
+  const ask = useAsk(thread.thread_id, followed.result.run_id);
+  const { plan, draft, options } = ask;
+  const [isChoosing, setChoosing] = useState(false);
+  const turn = thread.turns.find(({ versions }) => versions.includes(followed));
+  const place = [
+    ...(turn === thread.turns.at(-1) || isWaiting ? [] : [`turn ${turn?.number}`]),
+    ...(turn && turn.versions.length > 1 && !isWaiting ? [`“${describeVersion(turn, followed)}”`] : []),
+  ];
+  const facts = {
+    Follows: place,
+    Panel: (draft.models ?? plan.data?.seats ?? []).map(({ model, name = model }) => name),
+    Chairman: plan.data?.chairman_model ? [plan.data.chairman_model] : [],
+    Files: listCarriedFiles(thread, followed),
+    Tools: [...(draft.tools ?? options?.default_tools ?? []), ...(draft.repo ? [draft.repo] : [])],
+  };
+  const hasDraft = Boolean(draft.question) || draft.attachments.length + draft.images.length > 0;
+  return (
+    <section className="follow-up" aria-label="Follow up" data-has-draft={hasDraft || undefined}>
+      <Composer
+        ask={ask}
+        box={box}
+        placeholder={isWaiting ? "Write the next question while the council works" : "Follow up"}
+        isDisabled={isWaiting}
+      />
+      <ErrorMessage error={isChoosing ? undefined : plan.error} />
+      <div className="carried">
+        <dl>
+          {Object.entries(facts).map(
+            ([name, values]) =>
+              values.length > 0 && (
+                <div key={name}>
+                  <dt>{name}</dt> <dd>{values.join(", ")}</dd>
+                </div>
+              ),
+          )}
+          {plan.data && (
+            <div>
+              <dt>Estimate</dt> <dd>{formatEstimate(plan.data)}</dd>
+            </div>
+          )}
+        </dl>
+        <button type="button" className="link" aria-label="Change the council" onClick={() => setChoosing(true)}>
+          Change
+        </button>
+      </div>
+      {isChoosing && (
+        <Dialog kind="sheet" title="The council for the next question" onClose={() => setChoosing(false)}>
+          <div className="stack">
+            <CouncilFields ask={ask} />
+            <PlanCard plan={plan} />
+          </div>
+        </Dialog>
+      )}
+    </section>
+  );
+}
