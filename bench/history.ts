@@ -29,7 +29,7 @@ function multiply(folder: string, runs: number): void {
     CREATE TEMP TABLE ends AS SELECT run_id, min(seq, 2) AS seq, body FROM events
       WHERE seq IN (1, (SELECT max(seq) FROM events));
     INSERT INTO events
-    SELECT id, seq, replace(replace(body, run_id, id), 'LEMAC', 'ticket' || position || 'x') FROM runs, ends WHERE position > 1;`);
+    SELECT id, seq, replace(replace(body, run_id, id), 'The synthesis', 'Ticket' || position || 'x') FROM runs, ends WHERE position > 1;`);
   db.close();
 }
 

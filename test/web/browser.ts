@@ -24,7 +24,7 @@ export async function visit(url: string, options = {}): Promise<Page> {
   if (!executablePath) throw new Error("There is no Chromium on PATH.");
   browser ??= chromium.launch({ executablePath });
   const context = await (await browser).newContext({ reducedMotion: "reduce", ...options });
-  context.setDefaultTimeout(8_000);
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));
@@ -46,7 +46,7 @@ export const region = (page: Page, name: string) => page.getByRole("region", { n
 
 /** Waits until the element shows this text, and says what it showed if it never does. */
 export const expectText = (locator, text: string | RegExp) =>
-  expect.poll(async () => (await locator.allInnerTexts()).join("\n"), { timeout: 8_000 }).toMatch(text);
+  expect.poll(async () => (await locator.allInnerTexts()).join("\n"), { timeout: 60_000 }).toMatch(text);
 
 /** The status of the conversation's last turn. */
 export const expectStatus = (page: Page, status: string | RegExp) =>

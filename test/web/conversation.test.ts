@@ -49,10 +49,7 @@ inBrowser("conversations", () => {
     for (const [at, question] of ["Which tent?", "And in winter?", "And for two?"].entries()) {
       await ask(page, question);
       await expectText(page.locator(".heading").nth(at), new RegExp(`complete.*${question}`, "s"));
-      await expectText(
-        region(page, "Follow up"),
-        /Panel acme\/owl, bolt\/hare\s+Chairman dune\/camel\s+Files trip\.md/,
-      );
+      await expectText(region(page, "Follow up"), /Panel owl, hare\s+Chairman camel\s+Files trip\.md/);
     }
     expect(provider.of("answer").at(-1).prompt).toMatch(/Snow.*Which tent\?.*And in winter\?.*And for two\?/s);
     expect(provider.modelsOf("answer")).not.toContain("cove/tern");

@@ -30,7 +30,7 @@ inBrowser("saved runs on the page", () => {
     const { run_id } = await council().ask("Write it", { models, chairman: "x/cow", topology: "sequential" });
     provider.calls.length = 0;
     const page = await visit(`${url}/?continue=${run_id}`);
-    await expectText(region(page, "Follow up"), /Panel sceptic, x\/bee\s+Chairman x\/cow/);
+    await expectText(region(page, "Follow up"), /Panel sceptic, bee\s+Chairman cow/);
     await button(page, "Change the council").click();
     await expectText(page.getByRole("list", { name: "Members" }), /x\/ant.*x\/bee/s);
     await expectText(page.getByLabel("The plan").locator("ol strong"), /^answer\nreview\nsynthesis$/i);

@@ -23,7 +23,9 @@ export function ModelField({ label, placeholder, value, onChange, onChoose }: Pr
   const [active, setActive] = useState(-1);
   const query = new URLSearchParams({ search: value.slice(0, 300), limit: String(MAX_SUGGESTIONS) });
   const { data, isStale } = useQuery<ModelList>(isOpen ? `/v1/council/models?${query}` : null, { delay: 100 });
-  const models = (isOpen && data?.models) || [];
+  // Once the only match is typed in full, the list would only cover what is under it.
+  const isShown = isOpen && !(data?.total === 1 && data.models[0]?.model === value);
+  const models = (isShown && data?.models) || [];
   const choose = (model: string): void => {
     onChoose(model);
     setOpen(false);
@@ -35,7 +37,7 @@ export function ModelField({ label, placeholder, value, onChange, onChoose }: Pr
       setOpen(true);
       setActive(Math.max(-1, Math.min(models.length - 1, active + step)));
     } else if (event.key === "Enter") choose(models[active]?.model ?? value);
-    else if (event.key === "Escape" && isOpen) setOpen(false);
+    else if (event.key === "Escape" && isShown) setOpen(false);
     else return;
     event.preventDefault();
   };
@@ -62,7 +64,7 @@ export function ModelField({ label, placeholder, value, onChange, onChoose }: Pr
         onBlur={() => setOpen(false)}
         onKeyDown={onKeyDown}
       />
-      {isOpen && data && (
+      {isShown && data && (
         <div className="suggestions" aria-busy={isStale}>
           <div id={id} role="listbox" aria-label="Models" hidden={models.length === 0}>
             {models.map(({ model, gateway, price }, index) => (

@@ -73,11 +73,6 @@ export function RedoSynthesisForm({ run, onStarted }: { run: string; onStarted()
   const estimate = isStale ? undefined : data;
   return (
     <ActionForm submit={() => startVersion(`/v1/runs/${run}/resume`, { chairman }).then(onStarted)}>
-      <p className="hint" role="status">
-        {estimate
-          ? describeRedoCost(estimate)
-          : "It writes a new version of this answer. Choose a model to see what that costs."}
-      </p>
       <ModelField
         label="Chairman"
         placeholder="Search the models, or type an id"
@@ -85,6 +80,11 @@ export function RedoSynthesisForm({ run, onStarted }: { run: string; onStarted()
         onChange={setTyped}
         onChoose={setTyped}
       />
+      <p className="hint" role="status">
+        {estimate
+          ? describeRedoCost(estimate)
+          : "It writes a new version of this answer. Choose a model to see what that costs."}
+      </p>
       <ErrorMessage error={isStale ? undefined : error} />
       <button type="submit" className="button primary" disabled={!estimate}>
         Redo the synthesis

@@ -45,7 +45,14 @@ export function FinalAnswer({ result, ruling, isRuledOn, synthesis }: Props): Re
   return (
     <section className="answer" aria-label={label}>
       <NoticeList tone={tone} title={title} notes={[...notices, ...(more ? [more] : [])]} />
-      {ruling && <NoticeList tone="good" title="The ruling" notes={[ruling]} />}
+      {ruling && (
+        <div className="notes" data-tone="good">
+          <strong>The ruling</strong>
+          <p>
+            <InlineMarkdown text={ruling} />
+          </p>
+        </div>
+      )}
       <h2>{describeAnswerSource(result)}</h2>
       {report ? (
         <VerdictBanner report={report} />

@@ -7,6 +7,8 @@ import type { RunState } from "../lib/run-state.js";
 import { Section, StatusBadge } from "../ui/parts.js";
 import { QuotationLink } from "./quotations.js";
 
+const READERS_PATTERN = /, (?:read by (?!.*, read by ).*|which nobody read)$/;
+
 export function SourcesSection({ result }: { result: Result }): ReactNode {
   const sources = listSources(result);
   if (sources.length === 0) return null;
@@ -15,7 +17,10 @@ export function SourcesSection({ result }: { result: Result }): ReactNode {
       <ul className="sources">
         {sources.map(({ heading, quotations }) => (
           <li key={heading}>
-            <p className="plain">{heading}</p>
+            <p className="plain">
+              <strong>{heading.replace(READERS_PATTERN, "")}</strong>
+              <span className="hint">{READERS_PATTERN.exec(heading)}</span>
+            </p>
             {quotations.map(({ text, citation }) => (
               <p key={citation.quote}>
                 <QuotationLink citation={citation}>

@@ -18,6 +18,8 @@ interface Props {
   box: Ref<HTMLTextAreaElement>;
 }
 
+const withoutVendor = (id: string): string => id.replace(/^[^/]*\//, "");
+
 /** The files of this run and of each that it follows. */
 function listCarriedFiles({ turns }: Thread, followed: TurnVersion): string[] {
   const wanted = new Set<string | null>([followed.result.run_id]);
@@ -41,8 +43,8 @@ export function FollowUp({ thread, followed, isWaiting, box }: Props): ReactNode
   ];
   const facts = {
     Follows: place,
-    Panel: (draft.models ?? plan.data?.seats ?? []).map(({ model, name = model }) => name),
-    Chairman: plan.data?.chairman_model ? [plan.data.chairman_model] : [],
+    Panel: (draft.models ?? plan.data?.seats ?? []).map(({ model, name = model }) => withoutVendor(name)),
+    Chairman: plan.data?.chairman_model ? [withoutVendor(plan.data.chairman_model)] : [],
     Files: listCarriedFiles(thread, followed),
     Tools: [...(draft.tools ?? options?.default_tools ?? []), ...(draft.repo ? [draft.repo] : [])],
   };

@@ -1,7 +1,6 @@
 /** How far a run's members agreed, from what was counted. Nothing is said of what nobody compared. */
 import { countVotes, type VoteGroup } from "../rules/vote.js";
 import type { Dispute, Result } from "../schema/result.js";
-import { formatPercent } from "./stats.js";
 import { pluralize } from "./text.js";
 
 export interface Agreement {
@@ -24,8 +23,8 @@ export function describeAgreement(result: Result): Agreement {
   const confidence = topology === "gate" && (data as { confidence?: number | null } | undefined)?.confidence;
   if (typeof confidence === "number" && result.verdict_source !== "legacy")
     return {
-      summary: `${formatPercent(confidence)} of members`,
-      detail: `Their own findings give ${verdict}`,
+      summary: `${Math.round(confidence * 100)}% of members`,
+      detail: `Their own findings give the verdict “${verdict}”`,
       basis: "findings",
     };
 

@@ -47,7 +47,9 @@ export function findMatch(texts: readonly SearchedText[], terms: readonly string
     (found, mark, at) => (mark && (!marks[found] || countAfter(at) > countAfter(found)) ? at : found),
     0,
   );
-  const from = Math.max(0, first - LEAD_LENGTH);
+  const lead = Math.max(0, first - LEAD_LENGTH);
+  const firstSpace = lead > 0 ? characters.slice(lead, first).indexOf(" ") : -1;
+  const from = lead + firstSpace + 1;
   const to = Math.min(characters.length, from + PASSAGE_LENGTH);
 
   const parts: SearchMatch["parts"] = [];
