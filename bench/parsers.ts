@@ -1,15 +1,21 @@
-/** npx tsx bench/parsers.ts: fuzzes every parser that reads a model's text, and shows how its time grows with the input. */
+/** npx tsx bench/parsers.ts [NAME…]: fuzzes every parser that reads a model's text, and shows how its time grows with the input. */
 
+import { renderMarkdown } from "../src/cli/terminal/markdown.js";
+import { parseMarkdown } from "../src/core/markdown/parse.js";
+import { toQuotedMarkdown } from "../src/core/markdown/portable.js";
+import { checkCitations, locateCitations } from "../src/core/rules/citations.js";
 import { findStandaloneCapitalLetters, rewriteLabels } from "../src/core/rules/labels.js";
 import { seededRandom } from "../src/core/rules/random.js";
 import { splitAtLoneClosingTag } from "../src/core/rules/reasoning-guess.js";
 import { readCheckResult, readCritiqueIssues, readJudgement, readRevision } from "../src/core/rules/replies.js";
 import { ThinkTagSplitter } from "../src/core/rules/think-tags.js";
+import { findMatch } from "../src/core/search/match.js";
+import { listIndexTerms } from "../src/core/search/terms.js";
 import { readFindingsReply } from "../src/gate/findings/reply.js";
 import { fenced, readBallot, readShortAnswer, sameAnswer, selfMasker, unsupportedClaims } from "../src/index.js";
 
 const mask = selfMasker(["acme/owl-2"]);
-const PARSERS = {
+const ALL_PARSERS = {
   ballots: (text) => readBallot(text, ["A", "B", "C"], [text]),
   findings: readFindingsReply,
   "short answers": (text) => sameAnswer(readShortAnswer(text) ?? text, text),
@@ -28,7 +34,16 @@ const PARSERS = {
     readCheckResult(text),
     readJudgement(text, ["A"]),
   ],
+  citations: (text) => checkCitations(text, [{ uri: "a", title: "a", text }]),
+  markdown: (text) => parseMarkdown(text, locateCitations),
+  "markdown export": toQuotedMarkdown,
+  "markdown terminal": (text) => renderMarkdown(text, (_, plain) => plain, 100),
+  search: (text) => [[...listIndexTerms(text)], findMatch([{ place: "", text }], ["a", "zebra"])],
 };
+const names = process.argv.slice(2);
+const PARSERS = Object.fromEntries(
+  Object.entries(ALL_PARSERS).filter(([name]) => names.length === 0 || names.some((start) => name.startsWith(start))),
+);
 
 // biome-ignore format: a table of fragments
 const PIECES = [
@@ -36,6 +51,7 @@ const PIECES = [
   '{"', '{"a":', '{"ranking":', '"ranking":[', '{"ranking":["A","B","C"]}', "{ranking:[A]}", '{"findings":[', '{"findings":[]}', '{"severity":"critical"},',
   '{"text":"', "{pass:1 1}", "1. Response A\n", "Response A, ", "Answer:", '"answer":"', "\\boxed{", "<think>", "</think>", "<", "I am ", "I am Owl ",
   "As a ", "Owl 2 ", "gpt-", "https://", "\u0000", "\ud800",
+  "$", "$a ", "$$", "\\(", "\\[", "**a ", "*a ", "_a ", "~~", "> ", "- ", "- a\n", "a\n", "|a|b|\n|-|-|\n|1|2|3|\n", "[^1]: a\n", "[a](", '[a: "', "東", "\u200b ", "a@",
 ];
 
 const CASES = 20_000;
@@ -71,9 +87,11 @@ const FRAMES = [
   (body) => `{"ranking":["A"],"findings":[],"text":1,"pass":${body}}`,
   (body) => `<think>I am ${body}`,
 ];
-const [SMALL, NOISE_MS] = [40_000, 0.5];
+const NOISE_MS = 0.5;
 console.table(
   Object.entries(PARSERS).map(([parser, parse]) => {
+    // Markdown of over 100,000 characters is not parsed.
+    const SMALL = parser.startsWith("markdown") ? 9000 : 40_000;
     const trials = PIECES.flatMap((piece) =>
       FRAMES.map((frame) => {
         const [small, large] = [SMALL, SMALL * 10].map((size) =>

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
+import { Marked } from "marked";
 import { describe, expect, test } from "vitest";
 import { ballotFor, blocksIn, fails } from "./support/provider.js";
 import { world } from "./support/world.js";
@@ -139,7 +140,9 @@ describe("saved runs", () => {
     const markup = `Fine. <details open ontoggle="document.title='hit'">x</details> [more](javascript:void(0))`;
     const { cli } = await world({ script: ({ stage }) => (stage === "synthesis" ? markup : undefined) });
     await cli(["ask", "q"]);
-    expect((await cli(["export", "last"])).stdout).toContain(`\`\`\`\n${markup}\n\`\`\``);
+    const html = new Marked().parse((await cli(["export", "last"])).stdout, { async: false });
+    expect(html).toContain("Fine. &lt;details open");
+    expect(html).not.toMatch(/<details|<a /);
   });
 
   test("one damaged run is named, left untouched, and hides no other", async () => {

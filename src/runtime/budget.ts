@@ -11,7 +11,13 @@ import type { EventOfType, StoredEvent } from "../core/schema/events.js";
 import type { Seat } from "../core/schema/plan.js";
 import type { ModelTraits } from "../providers/model-clients.js";
 import { estimateUnsentRequest } from "./cost.js";
-import { HIGHEST_REPLY_TOKEN_LIMIT, priceSteps, typicalSizes, worstCaseSizes } from "./estimate.js";
+import {
+  type EstimateTotals,
+  HIGHEST_REPLY_TOKEN_LIMIT,
+  priceSteps,
+  typicalSizes,
+  worstCaseSizes,
+} from "./estimate.js";
 import type { PlannedCalls } from "./outline.js";
 import { lowestUsefulReplyLimit } from "./reply-limit.js";
 import { type EstimateChairman, SpendCap } from "./spend.js";
@@ -86,18 +92,27 @@ export function estimateRemainingCalls(
   { outline, past, clientFor }: RunToPrice,
   hasDeliberated: boolean,
 ): RedoEstimate {
-  const steps = outline.filter(({ stage, only_if }) => (hasDeliberated ? stage === "synthesis" : true) && !only_if);
+  const steps = outline.filter(({ stage, only_if }) => !hasDeliberated || (stage === "synthesis" && !only_if));
   const finished = eventsOfType(past, "call.finished");
   const unfinished = findUnfinishedSeats(steps, finished);
   const sizes = typicalSizes(getStartEvent(past).brief, (seat) => clientFor(seat).capabilities);
   const replyTokens = sumOf(finished.map(({ outcome }) => (outcome.ok ? estimateTokens(outcome.text) : 0)));
-  const { calls, cost_usd } = priceSteps(
-    steps,
-    (seat) => clientFor(seat).pricing ?? null,
-    { ...sizes, promptTokens: (step, read) => sizes.promptTokens(step, read + (step.reads.length ? replyTokens : 0)) },
-    (step) => unfinished.get(step) ?? [],
-  );
-  return { calls, cost_usd, only_synthesis: hasDeliberated || calls === 1 };
+  const price = (priced: readonly PlannedCalls[]): EstimateTotals =>
+    priceSteps(
+      priced,
+      (seat) => clientFor(seat).pricing ?? null,
+      {
+        ...sizes,
+        promptTokens: (step, read) => sizes.promptTokens(step, read + (step.reads.length ? replyTokens : 0)),
+      },
+      (step) => unfinished.get(step) ?? [],
+    );
+  const [least, most] = [price(steps.filter(({ only_if }) => !only_if)), price(steps)];
+  return {
+    only_synthesis: hasDeliberated,
+    calls: { min: least.calls, max: most.calls },
+    cost_usd: most.cost_usd === null ? null : { min: least.known_cost_usd, max: most.cost_usd },
+  };
 }
 
 function priceRemainingWork({ outline, past, clientFor }: RunToPrice) {

@@ -12,7 +12,7 @@ import type { Council } from "../council/council.js";
 import { DailyCapError } from "../council/daily-cap.js";
 import { findRunToFollowUp } from "../council/follow-up.js";
 import type { Job } from "../council/job.js";
-import type { AskOptions, VerifyOptions } from "../council/options.js";
+import type { AskOptions, ResumeOptions, VerifyOptions } from "../council/options.js";
 import type { PlanOptions } from "../council/planner/plan.js";
 import { onAbort } from "../runtime/clock.js";
 import { findRunToBuildOn } from "../store/unproven.js";
@@ -50,6 +50,7 @@ export class CouncilService {
   readonly #runner: JobRunner;
 
   readonly #resuming = new Map<string, Promise<string>>();
+  readonly #lastWithKey = new Map<string, Promise<unknown>>();
   #isDraining = false;
 
   constructor(council: Council, { observers = [], reportError, createRunner = createInProcessRunner }: ServiceOptions) {
@@ -104,17 +105,21 @@ export class CouncilService {
 
   /** Resumes an interrupted or cancelled run, and leaves any other as it is. With a chairman, it starts a new run. */
   async resume(run: string, chairman?: RunRequest["chairman"], idempotencyKey?: string): Promise<string> {
-    const { run_id, status } = await findRunToBuildOn(this.council.store, run);
-    const start = async (newId?: string): Promise<string> => {
+    const start = async (runId: string, options: ResumeOptions): Promise<string> => {
       await this.#assertSeatsAllowed({ chairman });
-      await this.#assertMayGoOn(run_id);
-      const options = { chairman, force: status === "cancelled", unattended: true, run_id: newId } as const;
-      return this.#start({ kind: "resume", run: run_id, options });
+      await this.#assertMayGoOn(runId);
+      return this.#start({ kind: "resume", run: runId, options: { ...options, unattended: true } });
     };
-    if (chairman) return this.#startIdempotently(idempotencyKey, { resume: run, chairman }, start);
+    if (chairman)
+      return this.#startIdempotently(idempotencyKey, { resume: run, chairman }, async (run_id) =>
+        start((await findRunToBuildOn(this.council.store, run)).run_id, { chairman, run_id }),
+      );
+    const { run_id, status } = await findRunToBuildOn(this.council.store, run);
     if (status !== "interrupted" && status !== "cancelled") return run_id;
     // A second click must not take the run from the first, and pay for its calls again.
-    const resuming = this.#resuming.get(run_id) ?? start().finally(() => this.#resuming.delete(run_id));
+    const resuming =
+      this.#resuming.get(run_id) ??
+      start(run_id, { force: status === "cancelled" }).finally(() => this.#resuming.delete(run_id));
     this.#resuming.set(run_id, resuming);
     return resuming;
   }
@@ -222,6 +227,14 @@ export class CouncilService {
     const digest = (text: string, length: number): string =>
       createHash("sha256").update(text).digest("hex").slice(0, length);
     const [prefix, suffix] = [digest(key, 20), digest(JSON.stringify(request), 8)];
+    // Requests with one key take turns, so that the second sees the first's run.
+    const attempt = (): Promise<string> => this.#findOrStart(prefix, suffix, start);
+    const turn = (this.#lastWithKey.get(prefix) ?? Promise.resolve()).then(attempt, attempt);
+    this.#lastWithKey.set(prefix, turn);
+    return turn.finally(() => this.#lastWithKey.get(prefix) === turn && this.#lastWithKey.delete(prefix));
+  }
+
+  async #findOrStart(prefix: string, suffix: string, start: (runId: string) => Promise<string>): Promise<string> {
     const earlier = await this.council.store.find(prefix).catch((error) => ignoreErrorCode("not_found", error));
     if (earlier && earlier.run_id !== prefix + suffix)
       throw new CouncilError(

@@ -67,7 +67,10 @@ function addToEverything(surface: Surface) {
 
 test("no export, command, flag, route, tool, setting, action input or field has gone or narrowed", async () => {
   const current = await currentSurface(await world());
-  expect(breakingChanges(RELEASED, current)).toEqual([]);
+  // Only a reply with tool calls has no content, and the release refused every request that could get one.
+  const onlyWithTools =
+    "POST /v1/chat/completions response.200.application/json.choices[].message.content may now be null";
+  expect(breakingChanges(RELEASED, current)).toEqual([onlyWithTools]);
 
   // The comparison is only worth something if it objects to each kind of break, and to no addition.
   const after = (change: (surface: Surface) => unknown) => {

@@ -151,6 +151,12 @@ test("the runs of format 1 are searched by their questions while the store is lo
   );
 });
 
+test.each([
+  ["שָׁלוֹם", "שלום"],
+  ["الـجَـمـيل", "الجميل"],
+  ["hy\u00adphen", "hyphen"],
+])("%s is found as %s", (text, query) => expect([...listIndexTerms(text)]).toEqual(listQueryTerms(query)));
+
 test("any part of a text finds it, and the passage that is shown is the text's own", () => {
   const unit = fc.constantFrom(..."abÉéßøΣςİ 19+#_-東京のがカ한글😀مَה\n", "e\u0301", "ﬁ");
   const property = fc.property(

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { detectDirection } from "../../src/core/markdown/direction.js";
 import { listInlineNodes } from "../../src/core/markdown/nodes.js";
 import { parseMarkdown } from "../../src/core/markdown/parse.js";
-import { toPortableMarkdown } from "../../src/core/markdown/portable.js";
+import { toPortableMarkdown, toQuotedMarkdown } from "../../src/core/markdown/portable.js";
 import { documents, FAULTS } from "./samples.js";
 import { findLostPiece, inTerminal, inViewer } from "./shown.js";
 
@@ -48,6 +48,23 @@ test("ordinary Markdown is still read, and is exported as it was written", () =>
     "Plan\n\nKeep it, as a_b says: $5 < $10.\n\n• one\n  1. two (https://example.com)\n\na  b\n1  2\n\nx<y>",
   );
 });
+
+test.each([
+  ["**read**/**write**, ***both*** and **bold *soft***", "read/write, both and bold soft"],
+  ["**结论：**可以。**「重要」**です", "结论：可以。「重要」です"],
+  ["*Note:* it is *(mostly)* _very soft_, and **$x$** or *`y`*.", "Note: it is (mostly) very soft, and $x$ or y."],
+  ["详见https://example.com/docs。然后**重要**", "详见https://example.com/docs。然后重要"],
+])("the emphasis in %j is read", (text, shown) => expect(inTerminal(text)).toBe(shown));
+
+test.each(["Code:\n\n\t</blockquote><img src=0>", "- a\n\n\t\t<img src=0>", `${"> ".repeat(20_000)}a\r<img src=0>`])(
+  "a quoted text stays inside its quotation (%#)",
+  (text) => {
+    const quoted = toQuotedMarkdown(text);
+    expect(quoted).not.toMatch(/\r|^(?!> )/m);
+    expect(quoted).toMatch(/^> +```$/m);
+    expect(new Marked().parse(quoted, { async: false })).not.toContain("<img");
+  },
+);
 
 test("single line breaks are kept, and one <br> changes only itself", () => {
   expect(inTerminal("one\ntwo")).toBe("one\ntwo");

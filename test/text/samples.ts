@@ -16,6 +16,21 @@ export const FAULTS: [string, string[]][] = [
   ["A List<String> or <br> or <!-- this -->", ["List<String> or <br> or <!-- this -->"]],
   ["3!*5!*7! is 6*120*5040, and 2**8 or 3**4", ["3!*5!*7! is 6*120*5040, and 2**8 or 3**4"]],
   ["2019. One\n2021. Two\n\nThen\n\n0) Zero", ["2019. One", "2021. Two", "0) Zero"]],
+  ...[
+    "x**2 + y**2 = z**2, H**2**O and f(**a,**b)",
+    "COUNT(*) or COUNT(*) OVER (), and (*fp)(int*)",
+    "单价*数量*折扣, цена*количество*скидка",
+    "Ignore **/dist/**, *_test.go and test_*.py",
+    r`C:\Users\$name\#1`,
+    ">= 5 items",
+    "Costs ($/month): compute ($/hr), or $5 (US$) and C$7",
+    "Run echo $$ to get the PID, then kill -9 $$ to stop.",
+  ].map((text): [string, string[]] => [text, [text]]),
+  [
+    "| Plan | Monthly ($) | Yearly ($) |\n|---|---|---|\n| A | $$ | 5 |\n| B | $$$ | $ |",
+    ["Monthly ($) Yearly ($)", "A $$ 5 B $$$ $"],
+  ],
+  ["```python:main.py\nx = 1\n```", ["python:main.py", "x = 1"]],
   ["A claim.[^1]\n[^1]: Its note.", ["A claim.", "1", "1", "Its note."]],
 ];
 

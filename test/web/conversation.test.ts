@@ -4,8 +4,9 @@ import { pathToFileURL } from "node:url";
 import { Marked } from "marked";
 import { expect, test } from "vitest";
 import { startTestServer } from "../serve/support.js";
+import { fails } from "../support/provider.js";
 import { ask, button, expectAccessible, expectStatus, expectText, inBrowser, region, visit } from "./browser.js";
-import { deliberation, QUESTION } from "./scripts.js";
+import { CHANGE, deliberation, QUESTION } from "./scripts.js";
 
 const settings = { council: { stragglers: "wait" } };
 
@@ -94,13 +95,63 @@ inBrowser("conversations", () => {
     await button(page, "Follow up").click();
     await expectText(region(page, "Follow up"), "Follows turn 1, “First answer”");
     await ask(page, "What of SQS?");
-    await expectText(page.locator(".heading").last(), /Turn 3\s+complete.*It follows turn 1\./s);
+    await expectText(page.locator(".heading").last(), /Turn 3\s+complete.*It follows turn 1, “First answer”\./s);
     expect(provider.of("answer").at(-1).prompt).not.toMatch(/As ruled|ten times/);
     await button(page, "Delete").click();
     await page.getByLabel("The whole conversation").check();
     await button(page, "Delete permanently").click();
     await expectText(page.getByRole("status"), "No run is saved yet");
     expect((await call("/v1/runs")).body.runs).toEqual([]);
+  });
+
+  test("a ruling that no chairman finished is not taken for the answer", async () => {
+    const { url, council, provider } = await startTestServer({ script: deliberation, settings });
+    const first = await council().ask(QUESTION);
+    provider.script = () => fails(400);
+    await council().decide(first.run_id, "Simplicity wins.");
+    provider.script = deliberation;
+    const page = await visit(`${url}/runs/last`);
+    await expectText(page.locator(".verdict"), "Your ruling was not applied");
+    await ask(page, "And then?");
+    await expectStatus(page, "complete");
+    expect(provider.of("answer").at(-1).prompt).toContain("Keep the queue in Postgres");
+    await expectText(page.locator(".verdict").first(), "1 decision");
+  });
+
+  test("the foot names what is really sent, and the turn that a draft follows outlasts a reload", async () => {
+    const { url, council, first, second, call } = await decideOverThreeTurns();
+    const third = await council().ask("And this?", {
+      continue_run: second.run_id,
+      attachments: [{ name: "big.md", content: "word ".repeat(60_000) }],
+    });
+    await council().store.delete(first.run_id);
+    const page = await visit(`${url}/runs/${second.run_id}`);
+    await expectText(region(page, "Follow up"), /left out.*big\.md/s);
+    await button(page, "Follow up").click();
+    await page.reload();
+    await expectText(region(page, "Follow up"), /Follows turn 2.*Files load\.md\s+Estimate/s);
+
+    await council().ask("From another tab", { continue_run: third.run_id });
+    await button(page, "Delete").click();
+    await page.getByLabel("The whole conversation").check();
+    await button(page, "Delete permanently").click();
+    await page.getByRole("heading", { name: "History" }).waitFor();
+    expect((await call("/v1/runs")).body.runs).toEqual([]);
+  });
+
+  test("the verdict gives no all-clear that its run does not", async () => {
+    const { url, council, provider } = await startTestServer({ settings });
+    const page = await visit(url);
+    const expectVerdict = async (run, text) => {
+      await page.goto(`${url}/runs/${(await run).run_id}`);
+      await expectText(page.locator(".verdict"), text);
+    };
+    await expectVerdict(council().verify({ files: CHANGE }), /Still open\s+The verdict.*Whether it may pass/s);
+    provider.script = ({ stage, model }) => (stage === "answer" ? `Answer: ${model.length}` : undefined);
+    await expectVerdict(council().ask("How many?"), /2 different results\s+2 for 9; 1 for 8/);
+    provider.script = ({ stage, model }) =>
+      stage === "revise" && model === "acme/owl" ? fails(400) : `Answer: ${model.length}`;
+    await expectVerdict(council().ask("How many?", { topology: "debate" }), /2 of 3 agree.*1 dropped out.*degraded/s);
   });
 
   test("on a phone the verdict comes before a long answer, and leads to each part", async () => {

@@ -40,7 +40,6 @@ inBrowser("choosing and giving", () => {
       /^echo\/bat-small\s+\$0\.25 in, \$2 out · lab\nollama\/echo\/bat-small\s+\$0 in/,
     );
     await expectAccessible(page);
-    await page.keyboard.press("ArrowDown");
     await page.keyboard.press("Enter");
     await page.getByLabel("Chairman").fill("large");
     await page.getByRole("option", { name: "echo/bat-large" }).first().click();

@@ -8,6 +8,36 @@ import { ask, button, expectAccessible, expectStatus, expectText, inBrowser, reg
 const settings = { council: { stragglers: "wait" } };
 const PAID_CHECK = "Send each seat one tiny paid request";
 
+test("the estimate for another chairman covers the rounds that a cancelled debate has yet to hold", async () => {
+  const script =
+    (hang) =>
+    ({ stage, model }) =>
+      stage === "synthesis"
+        ? undefined
+        : stage === "revise" && hang
+          ? { hang }
+          : `Answer: ${model === "acme/owl" ? 7 : 1}`;
+  const { provider, submit, call, result } = await startTestServer({ script: script(true) });
+  const run = await submit({ topology: "debate" });
+  await provider.until(() => provider.of("revise").length === 3);
+  await call(`/v1/runs/${run}/cancel`, {});
+  const { body } = await call(`/v1/runs/${run}/estimate?chairman=echo/bat`);
+  provider.calls.length = 0;
+  provider.script = script(false);
+  const redo = () =>
+    call(`/v1/runs/${run}/resume`, { chairman: "echo/bat" }, { headers: { "idempotency-key": "once" } });
+  const [first, second] = await Promise.all([redo(), redo()]);
+  await result(first.body.run_id);
+  expect([second.body.run_id, body.only_synthesis]).toEqual([first.body.run_id, false]);
+  expect(provider.calls.length).toBeGreaterThan(body.calls.min);
+  expect(provider.calls.length).toBeLessThanOrEqual(body.calls.max);
+
+  const race = ["x/ant", "x/bee"].map((chairman) =>
+    call(`/v1/runs/${run}/resume`, { chairman }, { headers: { "idempotency-key": "twice" } }),
+  );
+  expect((await Promise.all(race)).map(({ status }) => status).sort()).toEqual([202, 409]);
+});
+
 inBrowser("paying once", () => {
   test("a double click on Cancel leaves the run cancelled, and another chairman's true cost is shown", async () => {
     const prices = Object.fromEntries([...MEMBERS, CHAIRMAN, "echo/bat"].map((id) => [id, { input: 1, output: 2 }]));
@@ -31,7 +61,7 @@ inBrowser("paying once", () => {
     provider.script = () => undefined;
     await page.getByLabel("Chairman", { exact: true }).fill("echo/bat");
     await page.keyboard.press("Enter");
-    await expectText(page.getByRole("dialog"), /their work is paid for too: 5 calls, for about \$0\.0/);
+    await expectText(page.getByRole("dialog"), /their work is paid for too: 5( to \d+)? calls, for about \$0\.0/);
     await button(page, "Redo the synthesis").click();
     await expectText(region(page, "Answer"), "Synthesis by echo/bat");
     expect(provider.calls).toHaveLength(3 + 5);
@@ -153,9 +183,11 @@ inBrowser("saying what happened", () => {
     await button(page, PAID_CHECK).click();
     await expectText(page.getByRole("status"), "Asking 4 seats");
     probes.open();
-    await expectText(page.locator("main"), /\nReady\s+By the paid check at \d+:\d+:\d+/);
+    await expectText(page.locator("main"), /\nReady\s+By the paid check, on .*\d+:\d+:\d+/);
     provider.script = () => fails(401, "bad key");
     await button(page, PAID_CHECK).click();
+    await expectText(page.locator("main"), /Not ready\s+By the paid check.*bad key/s);
+    await page.reload();
     await expectText(page.locator("main"), /Not ready\s+By the paid check.*bad key/s);
 
     provider.script = () => undefined;

@@ -9,6 +9,8 @@ export interface Draft {
   question: string;
   attachments: Attachment[];
   images: ImageAttachment[];
+  /** The earlier answer that the user chose to follow up. */
+  follows?: string;
   tier?: Tier;
   topology?: string;
   models?: SeatSpec[];
@@ -39,7 +41,17 @@ addEventListener("pagehide", () => {
   writeStored("sessionStorage", "drafts", JSON.stringify(Object.fromEntries(withoutFiles)));
 });
 
-export const getDraft = (key: string): Draft => drafts[key] ?? EMPTY_DRAFT;
+export function getDraft(key: string): Draft {
+  const draft = drafts[key] ?? { ...EMPTY_DRAFT, ...readStoredJson<Partial<Draft>>("localStorage", `tools.${key}`) };
+  drafts[key] = draft;
+  return draft;
+}
+
+/** The server keeps a conversation's council and files. Its tools are the page's to ask for again, in any tab. */
+export function startNextDraft(threadId: string, { tools, repo }: Draft): void {
+  if (tools || repo !== undefined) writeStored("localStorage", `tools.${threadId}`, JSON.stringify({ tools, repo }));
+  replaceDraft(threadId, { tools, repo });
+}
 
 export function replaceDraft(key: string, draft: Partial<Draft>): void {
   drafts = { ...drafts, [key]: { ...EMPTY_DRAFT, ...draft } };

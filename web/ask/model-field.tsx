@@ -20,12 +20,16 @@ const formatPrice = (usd: number): string => `$${Number.isInteger(usd) ? usd : u
 export function ModelField({ label, placeholder, value, onChange, onChoose }: Props): ReactNode {
   const id = useId();
   const [isOpen, setOpen] = useState(false);
-  const [active, setActive] = useState(-1);
+  const [moved, setActive] = useState(-1);
   const query = new URLSearchParams({ search: value.slice(0, 300), limit: String(MAX_SUGGESTIONS) });
   const { data, isStale } = useQuery<ModelList>(isOpen ? `/v1/council/models?${query}` : null, { delay: 100 });
   // Once the only match is typed in full, the list would only cover what is under it.
   const isShown = isOpen && !(data?.total === 1 && data.models[0]?.model === value);
   const models = (isShown && data?.models) || [];
+  // A few letters stand for the best match. A whole id stands for itself, listed or not.
+  const isSearch =
+    !isStale && value.trim() !== "" && !value.includes("/") && !models.some(({ model }) => model === value);
+  const active = moved < 0 && isSearch ? 0 : moved;
   const choose = (model: string): void => {
     onChoose(model);
     setOpen(false);

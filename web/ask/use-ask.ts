@@ -5,7 +5,15 @@ import type { RunRequest } from "../../src/core/schema/request.js";
 import { type Query, useQuery } from "../lib/hooks.js";
 import { navigate } from "../lib/router.js";
 import { startRun } from "../lib/start-run.js";
-import { changeDraft, type Draft, type DraftChange, NEW_QUESTION, replaceDraft, useDraft } from "./draft.js";
+import {
+  changeDraft,
+  type Draft,
+  type DraftChange,
+  NEW_QUESTION,
+  replaceDraft,
+  startNextDraft,
+  useDraft,
+} from "./draft.js";
 
 const TYPING_DEBOUNCE_MS = 250;
 
@@ -22,7 +30,7 @@ export interface Ask {
 /** `followedRun` is the run that the question follows up, and `draftKey` is then its conversation's id. */
 export function useAsk(draftKey: string, followedRun?: string): Ask {
   const draft = useDraft(draftKey);
-  const { question, attachments, images, tier, topology, models, tools, repo, kept } = draft;
+  const { question, attachments, images, tier, topology, models, kept } = draft;
   const options = useQuery<ServerOptions>("/v1/council/options").data;
   const seats = { tier, models, chairman: draft.chairman?.trim() || undefined, continue_run: followedRun };
   const task = [question, ...attachments.map(({ content }) => content)].join("\n");
@@ -58,8 +66,7 @@ export function useAsk(draftKey: string, followedRun?: string): Ask {
     }
     const run = await startRun("/v1/runs", request);
     replaceDraft(draftKey, {});
-    // The server keeps a conversation's council and files. Its tools are the page's to ask for again.
-    changeDraft(draftKey === NEW_QUESTION ? run : draftKey, { tools, repo });
+    startNextDraft(draftKey === NEW_QUESTION ? run : draftKey, draft);
     navigate(`/runs/${run}`, { replace: Boolean(followedRun) });
   };
   const change = (each: DraftChange): void => changeDraft(draftKey, each);

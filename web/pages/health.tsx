@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { formatInterval, formatPercent } from "../../src/core/report/stats.js";
 import { formatDuration, pluralize } from "../../src/core/report/text.js";
 import type { ChairmanReport } from "../../src/core/rules/chairman-report.js";
@@ -8,6 +8,7 @@ import { requestJson } from "../lib/api.js";
 import { underscoresToSpaces } from "../lib/format.js";
 import { useAction, usePolling, useQuery, useTitle } from "../lib/hooks.js";
 import { PAID_CHECK_BUTTON } from "../lib/point-at-buttons.js";
+import { readStoredJson, writeStored } from "../lib/storage.js";
 import { RadioGroup } from "../ui/choice.js";
 import {
   ErrorMessage,
@@ -110,6 +111,13 @@ function ChairmanSection({ check }: { check?: Health }): ReactNode {
   );
 }
 
+interface PaidCheck {
+  check: Health;
+  at: number;
+  /** What the free check saw just after it. */
+  state: string;
+}
+
 const HEALTH_POLL_MS = 15_000;
 
 /** What the free check can see of the council. */
@@ -118,7 +126,8 @@ const describeState = ({ tier, problems, seats }: Health): string =>
 
 export function HealthPage(): ReactNode {
   const [tier, setTier] = useState<Tier>();
-  const [paid, setPaid] = useState<{ check: Health; at: number; state: string }>();
+  const [paid, setPaid] = useState(() => readStoredJson<PaidCheck>("sessionStorage", "health"));
+  useEffect(() => void writeStored("sessionStorage", "health", JSON.stringify(paid ?? null)), [paid]);
   const path = `/v1/council/health${tier ? `?tier=${tier}` : ""}`;
   const free = useQuery<Health>(path);
   const probing = useAction();
@@ -164,7 +173,7 @@ export function HealthPage(): ReactNode {
               <p className="hint">
                 {probing.isBusy
                   ? "A slow model can take a minute."
-                  : `By the ${check.deep ? "paid" : "free"} check at ${new Date(at ?? 0).toLocaleTimeString()}.`}
+                  : `By the ${check.deep ? "paid" : "free"} check, on ${new Date(at ?? 0).toLocaleString(undefined, { timeStyle: "medium", dateStyle: "medium" })}.`}
               </p>
             </div>
             <NoticeList tone="bad" title="Problems" notes={check.problems} />

@@ -1,9 +1,11 @@
 /** The conversation that a run belongs to, open at that run. */
+
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { chooseVersion, isFailedRedo, isRedo } from "../../src/core/rules/threads.js";
 import type { Result } from "../../src/core/schema/result.js";
 import type { Thread, TurnVersion } from "../../src/core/schema/thread.js";
 import { toDraft } from "../ask/ask-again.js";
-import { NEW_QUESTION, replaceDraft } from "../ask/draft.js";
+import { changeDraft, getDraft, NEW_QUESTION, replaceDraft, useDraft } from "../ask/draft.js";
 import { useQuery } from "../lib/hooks.js";
 import { Link, navigate, returnTo } from "../lib/router.js";
 import { isInProgress, type RunState } from "../lib/run-state.js";
@@ -17,8 +19,6 @@ import { ErrorMessage } from "../ui/parts.js";
 
 const canFollowUp = ({ result }: TurnVersion): boolean =>
   result.answer !== null && !result.tool_calls && !isInProgress(result.status);
-
-const focus = (run: string): void => navigate(`/runs/${run}`, { replace: true });
 
 export function RunPage({ run, startsFollowUp }: { run: string; startsFollowUp: boolean }): ReactNode {
   const { data: thread, error, isStale, refresh } = useQuery<Thread>(`/v1/runs/${run}/thread`);
@@ -34,10 +34,14 @@ export function RunPage({ run, startsFollowUp }: { run: string; startsFollowUp: 
   // While the conversation is read again for a new run, the run that was open stays open.
   const [focusedRun, setFocusedRun] = useState<string>();
   if (isKnown && focusedRun !== run) setFocusedRun(run);
-  // The user can choose an earlier answer to follow up. The choice lasts until another run is opened.
-  const [choice, setChoice] = useState<{ followed: string | null; from: string }>();
+  const threadId = thread?.thread_id;
+  const { follows } = useDraft(threadId ?? NEW_QUESTION);
   const box = useRef<HTMLTextAreaElement>(null);
-  useEffect(() => void (startsFollowUp && focusedRun && box.current?.focus()), [startsFollowUp, focusedRun]);
+  useEffect(() => {
+    if (!startsFollowUp || !threadId || !focusedRun) return;
+    changeDraft(threadId, { follows: focusedRun });
+    box.current?.focus();
+  }, [startsFollowUp, threadId, focusedRun]);
 
   if (error && !thread)
     return (
@@ -50,20 +54,28 @@ export function RunPage({ run, startsFollowUp }: { run: string; startsFollowUp: 
   if (!thread || !focusedRun) return null;
 
   const shown = thread.turns.map((turn) => getShownVersion(thread, turn, focusedRun));
-  const chosen = choice?.from === focusedRun ? choice.followed : startsFollowUp ? focusedRun : null;
-  const followed =
-    versions.find((each) => each.result.run_id === chosen && canFollowUp(each)) ?? shown.findLast(canFollowUp);
-  const followUp = (id: string | null): void => {
-    setChoice({ followed: id, from: focusedRun });
+  const chosen = versions.find((each) => each.result.run_id === follows && canFollowUp(each));
+  const answers = thread.turns.map((turn, at) =>
+    isFailedRedo(shown[at] as TurnVersion) ? chooseVersion(thread, turn) : (shown[at] as TurnVersion),
+  );
+  const followed = chosen ?? answers.findLast(canFollowUp);
+  const followUp = (id?: string): void => {
+    changeDraft(thread.thread_id, { follows: id });
     box.current?.focus();
   };
   const askAgain = (runState: RunState): void => {
-    const turn = thread.turns.find((each) =>
-      each.versions.some(({ result }) => result.run_id === runState.result.run_id),
-    );
-    replaceDraft(turn?.follows ? thread.thread_id : NEW_QUESTION, toDraft(runState));
-    if (turn?.follows) followUp(turn.follows_run_id);
+    const parent = versions.find(({ result }) => result.run_id === runState.result.parent_run_id);
+    const [key, draft] = [parent ? thread.thread_id : NEW_QUESTION, toDraft(runState)];
+    const { question: unsent, tools, repo } = getDraft(key);
+    if (unsent.trim() && unsent !== draft.question && !confirm("Replace the question that you have not sent?")) return;
+    replaceDraft(key, { ...draft, tools, repo });
+    if (parent) followUp(parent.result.run_id);
     else navigate("/");
+  };
+  // Whoever turns to another version means to go on from what is on the screen.
+  const focus = (id: string): void => {
+    changeDraft(thread.thread_id, { follows: undefined });
+    navigate(`/runs/${id}`, { replace: true });
   };
   const leave = (deleted: readonly string[]): void => {
     const left = versions.findLast(({ result }) => !deleted.includes(result.run_id));
@@ -82,7 +94,7 @@ export function RunPage({ run, startsFollowUp }: { run: string; startsFollowUp: 
         threadRuns={versions.map(({ result }) => result.run_id)}
         onResumed={watchAgain}
         onFollowUp={canFollowUp(version) ? () => followUp(version.result.run_id) : undefined}
-        onAskAgain={() => askAgain(runState)}
+        onAskAgain={isRedo(version.result) ? undefined : () => askAgain(runState)}
         onDeleted={leave}
       />
     ),

@@ -1,9 +1,13 @@
 /** The actions that ask something of the user first. */
+
 import { type FormEvent, type ReactNode, useId, useState } from "react";
+import { formatRange } from "../../src/core/report/plan.js";
 import { formatDollars, pluralize } from "../../src/core/report/text.js";
 import type { RedoEstimate } from "../../src/core/schema/choices.js";
+import type { Thread } from "../../src/core/schema/thread.js";
+import { changeDraft, useDraft } from "../ask/draft.js";
 import { ModelField } from "../ask/model-field.js";
-import { sendRequest } from "../lib/api.js";
+import { requestJson, sendRequest } from "../lib/api.js";
 import { useAction, useQuery } from "../lib/hooks.js";
 import { navigate } from "../lib/router.js";
 import { startRun } from "../lib/start-run.js";
@@ -31,7 +35,8 @@ function ActionForm({ submit, children }: { submit(): Promise<void>; children: R
 
 export function RulingForm({ run, hasRuled }: { run: string; hasRuled: boolean }): ReactNode {
   const id = useId();
-  const [ruling, setRuling] = useState("");
+  const draftKey = `ruling/${run}`;
+  const ruling = useDraft(draftKey).question;
   const submit = async (): Promise<void> => {
     if (!ruling.trim()) throw new Error("Write your ruling first.");
     await startVersion(`/v1/runs/${run}/decide`, { ruling });
@@ -48,7 +53,7 @@ export function RulingForm({ run, hasRuled }: { run: string; hasRuled: boolean }
           dir="auto"
           placeholder="Say what matters more to you, and why."
           value={ruling}
-          onChange={({ target }) => setRuling(target.value)}
+          onChange={({ target }) => changeDraft(draftKey, { question: target.value })}
         />
         <button type="submit" className="button primary">
           Rule and redo the synthesis
@@ -59,10 +64,11 @@ export function RulingForm({ run, hasRuled }: { run: string; hasRuled: boolean }
 }
 
 function describeRedoCost({ calls, only_synthesis, cost_usd }: RedoEstimate): string {
-  const cost = cost_usd === null ? "at an unknown price" : `for about ${formatDollars(cost_usd)}`;
+  const cost = cost_usd ? `for about ${formatRange(cost_usd, formatDollars)}` : "at an unknown price";
+  const count = calls.min === calls.max ? pluralize(calls.max, "call") : `${calls.min} to ${calls.max} calls`;
   return only_synthesis
-    ? `The answers and reviews are reused, so only the synthesis is paid for: ${pluralize(calls, "call")}, ${cost}.`
-    : `This run stopped before its members had finished, so their work is paid for too: ${pluralize(calls, "call")}, ${cost}.`;
+    ? `The answers and reviews are reused, so only the synthesis is paid for: ${count}, ${cost}.`
+    : `This run stopped before its members had finished, so their work is paid for too: ${count}, ${cost}.`;
 }
 
 export function RedoSynthesisForm({ run, onStarted }: { run: string; onStarted(): void }): ReactNode {
@@ -117,6 +123,14 @@ function WholeThreadChoice({
   );
 }
 
+async function listOtherRuns(run: string): Promise<string[]> {
+  const { turns } = await requestJson<Thread>(`/v1/runs/${run}/thread`);
+  return turns.flatMap(({ versions }) => versions.map(({ result }) => result.run_id)).filter((id) => id !== run);
+}
+
+const deleteRun = (run: string): Promise<string> =>
+  sendRequest(`/v1/runs/${run}`, { method: "DELETE" }).then(() => run);
+
 export function DeleteRunForm({
   run,
   threadRuns,
@@ -124,9 +138,11 @@ export function DeleteRunForm({
 }: RunInThread & { onDeleted(runs: readonly string[]): void }): ReactNode {
   const [isWhole, setWhole] = useState(false);
   const submit = async (): Promise<void> => {
-    const runs = isWhole ? threadRuns : [run];
-    for (const id of runs.toReversed()) await sendRequest(`/v1/runs/${id}`, { method: "DELETE" });
-    onDeleted(runs);
+    const deleted: string[] = [];
+    // It is read again until only this run is left, since another tab may have added to it.
+    for (let others = isWhole ? await listOtherRuns(run) : []; others.length > 0; others = await listOtherRuns(run))
+      for (const id of others.reverse()) deleted.push(await deleteRun(id));
+    onDeleted([...(isWhole ? threadRuns : []), ...deleted, await deleteRun(run)]);
   };
   return (
     <ActionForm submit={submit}>

@@ -10,7 +10,7 @@ import { ErrorMessage } from "../ui/parts.js";
 import { DeleteRunForm, ExportMenu, RedoSynthesisForm } from "./action-forms.js";
 
 const COPIED_MESSAGE_MS = 2000;
-/** Resume appears where Cancel was, so it must not take the second half of a double click. */
+/** Cancel and Resume each appear where the other was, so neither may take the second half of a double click. */
 const DOUBLE_CLICK_MS = 1000;
 
 const canRedo = ({ topology, synthesis_source, status }: Result): boolean =>
@@ -21,7 +21,7 @@ interface Props {
   threadRuns: readonly string[];
   onResumed(): void;
   onFollowUp?(): void;
-  onAskAgain(): void;
+  onAskAgain?(): void;
   onDeleted(runs: readonly string[]): void;
 }
 
@@ -38,9 +38,11 @@ export function RunActions({ runState, threadRuns, onResumed, onFollowUp, onAskA
   );
   const dialogButton = (name: string, title: string, body: ReactNode, kind = ""): ReactNode =>
     button(name, () => setDialog({ title, body }), kind);
-  const post = (verb: string): Promise<Response> => sendRequest(`/v1/runs/${run}/${verb}`, { body: {} });
-  const cancel = (): Promise<unknown> =>
-    Promise.all([post("cancel"), new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS))]);
+  const post = (verb: string, then?: () => void): Promise<unknown> =>
+    Promise.all([
+      sendRequest(`/v1/runs/${run}/${verb}`, { body: {} }).then(then),
+      new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS)),
+    ]);
   const copy = async (): Promise<void> => {
     if (!isSecureContext)
       throw new Error("A browser lets a page copy only over HTTPS or on localhost. Export it instead.");
@@ -58,11 +60,11 @@ export function RunActions({ runState, threadRuns, onResumed, onFollowUp, onAskA
     <div className="actions">
       <div className="toolbar" aria-busy={action.isBusy}>
         {runState.isLive ? (
-          button("Cancel the run", () => action.run(cancel))
+          button("Cancel the run", () => action.run(() => post("cancel")))
         ) : (
           <>
-            {isResumable && button("Resume", () => action.run(() => post("resume").then(onResumed)), "primary")}
-            {canAskAgain && button("Ask again", onAskAgain, status === "failed" ? "primary" : "")}
+            {isResumable && button("Resume", () => action.run(() => post("resume", onResumed)), "primary")}
+            {canAskAgain && onAskAgain && button("Ask again", onAskAgain, status === "failed" ? "primary" : "")}
             {onFollowUp && button("Follow up", onFollowUp)}
             {answer !== null && button(isCopied ? "Copied" : "Copy the answer", () => action.run(copy))}
             {canRedo(runState.result) &&

@@ -1,8 +1,11 @@
 /** What a reader needs before a long answer. Each item leads to the part of the deliberation that shows it. */
+
 import type { ReactNode } from "react";
 import { describeAgreement, splitOpenDisputes } from "../../src/core/report/agreement.js";
 import { formatDuration, pluralize } from "../../src/core/report/text.js";
+import { isFailedRedo } from "../../src/core/rules/threads.js";
 import type { Dispute, Result } from "../../src/core/schema/result.js";
+import type { TurnVersion } from "../../src/core/schema/thread.js";
 import { formatAmount } from "../lib/format.js";
 import { type Tone, useTurnLabel } from "../ui/parts.js";
 import { getGateReport } from "./gate.js";
@@ -20,14 +23,20 @@ const listTopics = (disputes: readonly Dispute[]): string => disputes.map(({ top
 function describeOpenPoints(result: Result): VerdictItem {
   const { others } = splitOpenDisputes(result);
   const failed = result.citations?.filter(({ verified, in_answer }) => in_answer && !verified).length ?? 0;
-  const findings = getGateReport(result)?.findings.length ?? 0;
+  const report = getGateReport(result);
+  const findings = report?.findings.length ?? 0;
   const points: VerdictItem[] = [
+    ...(result.status === "cancelled" ? [{ summary: "The run is unfinished", part: "timeline" }] : []),
+    ...(report?.verdict === "unclear" ? [{ summary: "The verdict", detail: report.rationale, part: "findings" }] : []),
     ...(findings > 0 ? [{ summary: pluralize(findings, "finding"), part: "findings" }] : []),
     ...(result.checked === false ? [{ summary: "A failed check", part: "checks" }] : []),
     ...(others.length > 0
       ? [{ summary: pluralize(others.length, "question"), detail: listTopics(others), part: "disputes" }]
       : []),
     ...(failed > 0 ? [{ summary: `${pluralize(failed, "quotation")} not found`, part: "sources" }] : []),
+    ...(result.status === "degraded"
+      ? [{ summary: "The run is degraded", detail: "The notice below says why", part: "timeline" }]
+      : []),
   ];
   const [first, ...more] = points;
   if (!first) return { summary: "Nothing reported" };
@@ -38,7 +47,17 @@ function describeOpenPoints(result: Result): VerdictItem {
   };
 }
 
-function describeUsersPart(result: Result): VerdictItem {
+function describeUsersPart(version: TurnVersion): VerdictItem {
+  const { result, ruling } = version;
+  if (ruling && isFailedRedo(version))
+    return {
+      summary: "Your ruling was not applied",
+      detail: "No chairman finished this version",
+      tone: "warn",
+      part: "timeline",
+    };
+  if (getGateReport(result)?.verdict === "unclear")
+    return { summary: "Whether it may pass", tone: "warn", part: "findings" };
   const { forUser } = splitOpenDisputes(result);
   if (forUser.length > 0)
     return {
@@ -55,14 +74,15 @@ function describeUsersPart(result: Result): VerdictItem {
 }
 
 interface Props {
-  result: Result;
+  version: TurnVersion;
   showPart(part: string): void;
   showRuling?(): void;
 }
 
-export function VerdictStrip({ result, showPart, showRuling }: Props): ReactNode {
+export function VerdictStrip({ version, showPart, showRuling }: Props): ReactNode {
+  const { result } = version;
   const label = useTurnLabel("The verdict");
-  if (result.answer === null) return null;
+  if (result.answer === null && !getGateReport(result)) return null;
   const { basis, ...agreement } = describeAgreement(result);
   const { total } = result.usage;
   const items: Record<string, VerdictItem & { show?(): void }> = {
@@ -70,7 +90,7 @@ export function VerdictStrip({ result, showPart, showRuling }: Props): ReactNode
     "Still open": describeOpenPoints(result),
     "Yours to decide": showRuling
       ? { summary: "You have ruled", detail: "See the answer with your ruling", tone: "good", show: showRuling }
-      : describeUsersPart(result),
+      : describeUsersPart(version),
     Cost: {
       summary: formatAmount(total),
       detail: `${pluralize(total.calls, "call")} in ${formatDuration(result.duration_ms)}`,

@@ -32,7 +32,12 @@ function renderBlock(block: BlockNode, notePrefix: string): ReactNode {
         </p>
       );
     case "code":
-      return <CodeBlock text={block.text} language={block.language} />;
+      return (
+        <>
+          {block.label && <p className="hint">{block.label}</p>}
+          <CodeBlock text={block.text} language={block.language} />
+        </>
+      );
     case "quote":
       return <blockquote dir={dir}>{renderBlocks(block.blocks, notePrefix)}</blockquote>;
     case "list": {

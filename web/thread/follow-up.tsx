@@ -8,7 +8,7 @@ import { CouncilFields } from "../ask/council-fields.js";
 import { PlanCard } from "../ask/plan-card.js";
 import { useAsk } from "../ask/use-ask.js";
 import { Dialog } from "../ui/dialog.js";
-import { ErrorMessage } from "../ui/parts.js";
+import { ErrorMessage, NoticeList } from "../ui/parts.js";
 
 interface Props {
   thread: Thread;
@@ -19,18 +19,6 @@ interface Props {
 }
 
 const withoutVendor = (id: string): string => id.replace(/^[^/]*\//, "");
-
-/** The files of this run and of each that it follows. */
-function listCarriedFiles({ turns }: Thread, followed: TurnVersion): string[] {
-  const wanted = new Set<string | null>([followed.result.run_id]);
-  const files: string[] = [];
-  for (const { result, files: own } of turns.flatMap(({ versions }) => versions).reverse()) {
-    if (!wanted.has(result.run_id)) continue;
-    wanted.add(result.parent_run_id);
-    files.unshift(...own);
-  }
-  return [...new Set(files)];
-}
 
 export function FollowUp({ thread, followed, isWaiting, box }: Props): ReactNode {
   const ask = useAsk(thread.thread_id, followed.result.run_id);
@@ -45,7 +33,7 @@ export function FollowUp({ thread, followed, isWaiting, box }: Props): ReactNode
     Follows: place,
     Panel: (draft.models ?? plan.data?.seats ?? []).map(({ model, name = model }) => withoutVendor(name)),
     Chairman: plan.data?.chairman_model ? [withoutVendor(plan.data.chairman_model)] : [],
-    Files: listCarriedFiles(thread, followed),
+    Files: plan.data?.carried?.files ?? [],
     Tools: [...(draft.tools ?? options?.default_tools ?? []), ...(draft.repo ? [draft.repo] : [])],
   };
   const hasDraft = Boolean(draft.question) || draft.attachments.length + draft.images.length > 0;
@@ -58,6 +46,7 @@ export function FollowUp({ thread, followed, isWaiting, box }: Props): ReactNode
         isDisabled={isWaiting}
       />
       <ErrorMessage error={isChoosing ? undefined : plan.error} />
+      <NoticeList tone="warn" notes={plan.data?.carried?.notices ?? []} />
       <div className="carried">
         <dl>
           {Object.entries(facts).map(

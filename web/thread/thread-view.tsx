@@ -1,6 +1,6 @@
 /** A conversation, the same whether it is live, saved or exported. */
 import type { ReactNode } from "react";
-import { chooseVersion } from "../../src/core/rules/threads.js";
+import { chooseVersion, describeBranch } from "../../src/core/rules/threads.js";
 import type { Thread, Turn, TurnVersion } from "../../src/core/schema/thread.js";
 import { useTitle } from "../lib/hooks.js";
 import { NoticeList, TurnContext } from "../ui/parts.js";
@@ -29,7 +29,13 @@ export function ThreadView({
         const version = getShownVersion(thread, turn, focusedRun);
         return (
           <TurnContext key={turn.number} value={turns.length > 1 ? turn.number : null}>
-            <TurnView turn={turn} version={version} isFocused={version.result.run_id === focusedRun} host={host} />
+            <TurnView
+              turn={turn}
+              version={version}
+              branch={describeBranch(thread, turn)}
+              isFocused={version.result.run_id === focusedRun}
+              host={host}
+            />
           </TurnContext>
         );
       })}

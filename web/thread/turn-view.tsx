@@ -1,6 +1,6 @@
 /** One turn: its question, its verdict and its answer, and the deliberation that it opens into. */
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
-import { describeBranch, describeVersion } from "../../src/core/rules/threads.js";
+import { describeVersion, findRuledVersion } from "../../src/core/rules/threads.js";
 import type { Citation } from "../../src/core/schema/result.js";
 import type { Turn, TurnVersion } from "../../src/core/schema/thread.js";
 import { useNow } from "../lib/hooks.js";
@@ -26,6 +26,8 @@ const SHORT_ANSWER_LENGTH = 300;
 interface Props {
   turn: Turn;
   version: TurnVersion;
+  /** Which earlier answer it follows, where that is not plain. */
+  branch: string;
   isFocused: boolean;
   host: ThreadHost;
 }
@@ -43,7 +45,7 @@ function useWatchedRun(run: string, isWanted: boolean, watch: ThreadHost["watch"
   return [watched.run === run ? watched : {}, () => setVisit({})];
 }
 
-function VersionTabs({ turn, version, host }: Omit<Props, "isFocused">): ReactNode {
+function VersionTabs({ turn, version, host }: Pick<Props, "turn" | "version" | "host">): ReactNode {
   if (turn.versions.length < 2) return null;
   return (
     <fieldset className="versions">
@@ -62,7 +64,7 @@ function VersionTabs({ turn, version, host }: Omit<Props, "isFocused">): ReactNo
   );
 }
 
-export function TurnView({ turn, version, isFocused, host }: Props): ReactNode {
+export function TurnView({ turn, version, branch, isFocused, host }: Props): ReactNode {
   const { run_id: run, status: savedStatus } = version.result;
   const article = useRef<HTMLElement>(null);
   const [toggled, setToggled] = useState<boolean>();
@@ -104,7 +106,7 @@ export function TurnView({ turn, version, isFocused, host }: Props): ReactNode {
   const synthesis = runState?.calls.findLast(({ stage }) => stage === "synthesis");
   const report = getGateReport(result);
   const isBrief = !isLive && (report ? (report.summary ?? "") : (result.answer ?? "")).length < SHORT_ANSWER_LENGTH;
-  const ruled = turn.versions.findLast(({ ruling }) => ruling && !version.ruling)?.result.run_id;
+  const ruled = findRuledVersion(turn, version)?.result.run_id;
   const showRuling = ruled ? () => host.focus(ruled) : undefined;
   const showPart = (part: string): void => {
     setToggled(true);
@@ -114,11 +116,11 @@ export function TurnView({ turn, version, isFocused, host }: Props): ReactNode {
     <SeatsContext value={seats}>
       <QuotationsContext value={quotations}>
         <article className="run" ref={article}>
-          <RunHeading result={result} files={version.files} branch={describeBranch(turn)} />
+          <RunHeading result={result} files={version.files} branch={branch} />
           <VersionTabs turn={turn} version={version} host={host} />
           {isOpen && runState && host.renderActions?.({ ...version, result }, runState, watchAgain)}
           {isLive && runState && <RunProgress runState={runState} length={length} />}
-          {!isLive && <VerdictStrip result={result} showPart={showPart} showRuling={showRuling} />}
+          {!isLive && <VerdictStrip version={{ ...version, result }} showPart={showPart} showRuling={showRuling} />}
           {(!isLive || synthesis) && (
             <div className="outcome" data-brief={isBrief || !isOpen || undefined}>
               <FinalAnswer

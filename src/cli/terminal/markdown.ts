@@ -1,9 +1,24 @@
-import wrapAnsi from "wrap-ansi";
+import stringWidth from "string-width";
 import { getDirectionMark } from "../../core/markdown/direction.js";
 import { type BlockNode, getProse, type InlineNode } from "../../core/markdown/nodes.js";
 import { parseMarkdown } from "../../core/markdown/parse.js";
 import { stripControlCharacters } from "./printable.js";
 import { type Colorize, formatColumns } from "./style.js";
+
+const MAX_MEASURED_LENGTH = 1000;
+
+/** Breaks a line at its spaces. It measures each word once, since wrap-ansi takes quadratic time on a runaway reply. */
+function wrapLine(line: string, width: number): string[] {
+  const rows: string[] = [];
+  let used = Infinity;
+  for (const [, gap = "", word = ""] of line.trim().matchAll(/( *)([^ ]+)/g)) {
+    const size = word.length > MAX_MEASURED_LENGTH ? Infinity : stringWidth(word);
+    const fits = used + gap.length + size <= width;
+    rows.push(fits ? rows.pop() + gap + word : word);
+    used = fits ? used + gap.length + size : size;
+  }
+  return rows.length > 0 ? rows : [""];
+}
 
 /** Markdown for a terminal. Code is neither wrapped nor indented, so that it can be copied. Mathematics stays as written. */
 export function renderMarkdown(markdown: string, colorize: Colorize, width: number): string {
@@ -42,14 +57,14 @@ export function renderMarkdown(markdown: string, colorize: Colorize, width: numb
       case "note": {
         const text = (node.type === "note" ? `[^${node.label}]: ` : "") + inline(node.children);
         const prose = getProse(node);
-        const lines = wrapAnsi(text, Math.max(availableWidth, 20)).split("\n");
+        const lines = text.split("\n").flatMap((line) => wrapLine(line, Math.max(availableWidth, 20)));
         // A terminal takes each line's direction by itself. In text that is all ASCII there is nothing to say.
         return lines
           .map((line) => (/[\u0590-\u08ff]/.test(prose) ? getDirectionMark(prose, line) : "") + line)
           .join("\n");
       }
       case "code":
-        return colorize("cyan", node.text);
+        return (node.label ? `${colorize("dim", node.label)}\n` : "") + colorize("cyan", node.text);
       case "quote":
         return hangingIndent(blocks(node.blocks, availableWidth - 2), "│ ", "│ ");
       case "list":

@@ -1,5 +1,7 @@
 /** Markdown's standard rules, without those that would drop or change characters that a model meant as they stand. */
+
 import { Marked, type Token, Tokenizer, type TokenizerExtension } from "marked";
+import { measureEmphasis } from "./emphasis.js";
 
 /** Emphasis takes time that grows with the square of a paragraph's marks, and a model in a loop can write thousands. */
 const MAX_EMPHASIS_MARKS = 600;
@@ -39,20 +41,37 @@ export function tokenize(markdown: string): Token[] {
       tag: off,
       def: off,
       lheading: off,
-      emStrong(source, paragraph, before = "") {
-        // `2*3*4` is arithmetic, `src/*.ts` a glob and `__init__` a name.
-        const isLiteral = source.startsWith("*")
-          ? /[A-Za-z\d)\]}^/\\]/.test(before) || /^\*[./]/.test(source)
-          : /^_+[^\s_]+(?:_[^\s_]+)*_/.test(source.slice(0, 200));
-        return isLiteral || isOverMarked(paragraph) ? undefined : false;
+      emStrong(source, paragraph) {
+        const stars = /^\*+/.exec(source)?.[0];
+        if (!stars && !source.startsWith("_")) return undefined;
+        // In `paragraph`, links and escapes are blanked out.
+        const [before, rest] = [paragraph.at(-source.length - 1) ?? "", paragraph.slice(-source.length)];
+        // `__init__` is a name.
+        const isName = /[^\s("“]/.test(before) || /^_+[^\s_]+(?:_[^\s_]+)*_/.test(source.slice(0, 200));
+        if (!stars) return isName || isOverMarked(paragraph) ? undefined : false;
+        const length = isOverMarked(paragraph) ? null : measureEmphasis(before, rest, stars.length);
+        if (!length) return { type: "text", raw: stars, text: stars } as never;
+        const width = Math.min(stars.length, 2);
+        const [raw, text] = [source.slice(0, length), source.slice(width, length - width)];
+        return { type: width === 2 ? "strong" : "em", raw, text, tokens: this.lexer.inlineTokens(text) };
+      },
+      // `>= 5` is a comparison.
+      blockquote: (source) => (/^ *>[=\d]/.test(source) ? undefined : false),
+      // Chinese and Japanese put no space after an address.
+      url(source) {
+        if (!/^(?:https?:|www\.)/i.test(source)) return false;
+        const [address = ""] = /^[^\s\u3000-\u303f\uff00-\uffef]*/.exec(source) ?? [];
+        return Tokenizer.prototype.url.call(this, address);
       },
       // One tilde marks a range or a guess, as in "3~5秒".
       del: (source, paragraph, before = "") =>
         source.startsWith("~~") && !/\d/.test(before) && !isOverMarked(paragraph) ? false : undefined,
-      // The cells of a row that is longer than the header would be dropped.
+      // The cells of a row that is longer than the header would be dropped, so such a table is shown as its lines.
       table(source) {
         const table = Tokenizer.prototype.table.call(this, source);
-        return table?.raw.split("\n").every((row) => countCells(row) <= table.header.length) ? table : undefined;
+        if (!table || table.raw.split("\n").every((row) => countCells(row) <= table.header.length)) return table;
+        const text = table.raw.trimEnd();
+        return { type: "paragraph", raw: table.raw, text, tokens: this.lexer.inline(text) } as never;
       },
     },
   });

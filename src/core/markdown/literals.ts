@@ -2,6 +2,7 @@
  * Sets aside the parts of a text that Markdown must not touch: mathematics, code and citations. Each leaves a
  * placeholder, so that its stars make no emphasis, its bars split no table and its lines open no list.
  */
+import { isBalanced } from "./emphasis.js";
 import type { InlineNode, MathNode } from "./nodes.js";
 
 export interface TextRange {
@@ -19,7 +20,6 @@ export interface MaskedText {
 
 /** One character that ends neither the paragraph nor the line before a code fence. */
 const IN_PARAGRAPH = String.raw`(?:[^\n]|\n(?![ >]*(?:\n|\x60{3}|~{3})))`;
-const OPERAND = String.raw`A-Za-z\d\u00b0-\u03ff`;
 const ENVIRONMENTS = "equation|align|aligned|alignat|gather|multline|split|cases|array|[pbvBV]?matrix";
 
 /** Each form stops at the next opening of its own kind, or has a limit, so that no text makes the search quadratic. */
@@ -34,8 +34,8 @@ const LITERAL_PATTERN = new RegExp(
     String.raw`\\\[(?<brackets>(?:\\\\|(?!\\[[\\])${IN_PARAGRAPH})+?)\\\]`,
     String.raw`(?<!\$)\$\$(?![$)\],.])(?<dollars>(?:(?!\$\$)${IN_PARAGRAPH})+?)\$\$`,
     String.raw`(?<environment>\\begin\{(?<name>(?:${ENVIRONMENTS})\*?)\}(?:(?!\\begin\{\k<name>)${IN_PARAGRAPH}){1,4000}?\\end\{\k<name>\})`,
-    // A star between two operands, as in `3!*5!` or `2**8`, must neither open emphasis nor close it.
-    String.raw`(?<operator>(?<=[${OPERAND})\]}!%])\*(?=[${OPERAND}({√]|-\d)|(?<=\d)\*\*(?=\d))`,
+    // The backslashes of a Windows path escape nothing. A runaway row of spaces would take the lexer quadratic time.
+    String.raw`(?<verbatim>(?<=\S) {100,}|\b[A-Z]:\\[^\s*|<>"\x60\u2e00-\u2e2d]+)`,
     String.raw`(?<!\$)\$(?<dollar>(?:\\[^\n]|[^\\$\x60\n])+)\$`,
   ].join("|"),
   "gm",
@@ -85,7 +85,7 @@ export function maskLiterals(source: string, citations: readonly TextRange[] = [
 function readLiteral(found: RegExpExecArray, restore: (piece: string) => string): InlineNode | null {
   const { 0: written, index, input, groups = {} } = found;
   const { code, parens, brackets, dollars, environment, dollar } = groups;
-  if (groups.operator) return { type: "text", text: written };
+  if (groups.verbatim) return { type: "text", text: written };
   if (code) return { type: "code", text: restore(code.replace(/^ (.*\S.*) $/, "$1")) };
   const tex = parens ?? brackets ?? dollars ?? environment ?? dollar;
   if (!tex?.trim()) return null;
@@ -95,6 +95,7 @@ function readLiteral(found: RegExpExecArray, restore: (piece: string) => string)
   ];
   const linePrefix = /(?:^|\n)([ >]*)$/.exec(before)?.[1];
   if (dollar && !isDollarMath(dollar, before.slice(-1), after)) return null;
+  if (dollars && linePrefix === undefined && !isInlineDisplayMath(dollars)) return null;
   // In a sentence, `\[1\]` is a pair of escaped brackets.
   if (brackets && linePrefix === undefined && /^[\w ,-]*$/.test(brackets) && !/^ .* $/.test(brackets)) return null;
   const unquote = (text: string): string => (linePrefix?.includes(">") ? text.replace(/\n(?: *>)+/g, "\n") : text);
@@ -107,11 +108,18 @@ function readLiteral(found: RegExpExecArray, restore: (piece: string) => string)
   return math;
 }
 
+/** In the middle of a line, `$$` may be a restaurant's price in a table, or a shell's own process. */
+function isInlineDisplayMath(tex: string): boolean {
+  return !/^ +\|\s|\|\n\|/.test(tex) && (/[\\^_=]/.test(tex) || !/[a-z]{2} [a-z]{2}/i.test(tex));
+}
+
 /** Tells `$x$` from "$5 and $10", `$HOME/$USER` and "5$ or 6$". */
 function isDollarMath(tex: string, before: string, after: string): boolean {
   if (/^[\dA-Za-z{(]/.test(after) && !/^(?:th|st|nd|rd|s)\b/.test(after)) return false;
   if (/[\dA-Za-z]/.test(before) && !/^[\\^_]/.test(tex)) return false;
   const hasCommand = /\\[A-Za-z]|[\^_=]/.test(tex);
+  // As in "Monthly ($) | Yearly ($)" and "$5 (US$)".
+  if (/^[)/,.]/.test(tex) || (!hasCommand && !isBalanced(tex))) return false;
   if (tex !== tex.trim()) return /^ .* $/.test(tex) && (hasCommand || /^ [A-Za-z] $/.test(tex));
   return hasCommand || !/^\d.*\p{L}{3}/u.test(tex.slice(0, 500));
 }

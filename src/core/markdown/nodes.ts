@@ -27,7 +27,8 @@ export type BlockNode =
   | { type: "paragraph"; children: InlineNode[] }
   | { type: "heading"; depth: number; children: InlineNode[] }
   | { type: "note"; label: string; children: InlineNode[] }
-  | { type: "code"; text: string; language: string }
+  /** `label` is the fence's own line, when that holds more than a language, such as a file's name. */
+  | { type: "code"; text: string; language: string; label?: string }
   | { type: "quote"; blocks: BlockNode[] }
   | { type: "list"; isOrdered: boolean; isLoose: boolean; items: ListItem[] }
   /** The first row is the header. */

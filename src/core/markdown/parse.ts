@@ -74,9 +74,9 @@ function toBlock(token: MarkedToken, context: ParseContext): BlockNode | null {
     case "heading":
       return { type: "heading", depth: token.depth, children: toInlines(token.tokens, context) };
     case "code": {
-      // Whatever follows the language on the fence's line is code too, more often than not.
-      const [, language = "", rest] = /^([\w+#.-]*)\s*(.*)/.exec(context.restore(token.lang ?? "")) ?? [];
-      return { type: "code", language, text: [rest, context.restore(token.text)].filter(Boolean).join("\n") };
+      const label = context.restore(token.lang ?? "");
+      const [language = ""] = /^[\w+#.-]*/.exec(label) ?? [];
+      return { type: "code", language, text: context.restore(token.text), ...(label !== language && { label }) };
     }
     case "blockquote":
       return { type: "quote", blocks: toBlocks(token.tokens, context) };

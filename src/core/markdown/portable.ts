@@ -15,6 +15,14 @@ export function toPortableMarkdown(source: string): string {
   return written === undefined || isUnsafeMarkdown(written) ? markdownCodeBlock(source) : written;
 }
 
+const quoteLines = (markdown: string): string => `> ${markdown.replace(/\r\n?|\n/g, "\n> ")}`;
+
+/** The same, as a quotation that nothing in the text can end. */
+export function toQuotedMarkdown(source: string): string {
+  const quoted = quoteLines(toPortableMarkdown(source));
+  return isUnsafeMarkdown(quoted) ? quoteLines(markdownCodeBlock(source)) : quoted;
+}
+
 /** For a reader that takes the source, such as an agent. It is changed only if a viewer would act on it. */
 export function toSafeMarkdown(source: string): string {
   return isUnsafeMarkdown(source) ? toPortableMarkdown(source) : source;
@@ -53,8 +61,10 @@ function holdsRenumberedList(block: BlockNode): boolean {
 }
 
 function isPortable(block: ParsedBlock): boolean {
-  if (block.type === "code")
-    return !isOpenFence(block.raw) && !/^ *(?:`{3,}|~{3,})[\w+#.-]* *[^\w+#.\s`~-]|^ *[`~]{3,}\S* +\S/.test(block.raw);
+  // What an indented line is depends on what the block is put inside.
+  if (block.type === "code") return /^(```|~~~)/.test(block.raw) && !isOpenFence(block.raw) && !block.label;
+  if (/^[ >]*\t|>[=\d]|https?:\/\/\S{0,2000}[\u3000-\u303f\uff00-\uffef]/m.test(block.raw)) return false;
+  if (block.type === "paragraph" && block.raw.includes("\n")) return false;
   const isKept = (node: InlineNode): boolean => {
     if (node.type === "text") return escapeText(node.text) === node.text;
     if (node.type === "code") return !node.text.includes("|");
@@ -147,9 +157,11 @@ function writeBlock(block: BlockNode): string {
     case "heading":
       return `${"#".repeat(block.depth)} ${writeInlines(block.children, " ")}`;
     case "code":
-      return markdownCodeBlock(block.text, block.language);
+      return (
+        (block.label ? `${markdownCodeSpan(block.label)}\n\n` : "") + markdownCodeBlock(block.text, block.language)
+      );
     case "quote":
-      return writeAll(block.blocks).replace(/^/gm, "> ");
+      return quoteLines(writeAll(block.blocks));
     case "list": {
       const items = block.items.map(({ marker, blocks }) => {
         const text = writeAll(blocks);

@@ -30,26 +30,35 @@ export function describeAgreement(result: Result): Agreement {
 
   const votes = countRunVotes(result);
   if (votes.length > 0) return describeVote(result, votes);
-  const { round, positions, sides } = rounds.findLast(({ role }) => role === "debate") ?? {};
-  if (positions && sides?.length && positions.length > 1) {
+  const debate = rounds.filter(({ role }) => role === "debate");
+  const [debaters, { round, positions = [], sides = [] } = {}] = [debate[0]?.positions.length ?? 0, debate.at(-1)];
+  if (sides.length > 0 && debaters > 1) {
     const largest = Math.max(...sides.map(({ labels }) => labels.length));
-    const summary = largest > 1 ? `${largest} of ${positions.length} agree` : "No two agree";
-    return { summary, detail: `After round ${round} of the debate`, basis: "rounds" };
+    const lost = debaters > positions.length ? `, and ${debaters - positions.length} dropped out` : "";
+    const summary = largest > 1 ? `${largest} of ${debaters} agree` : "No two agree";
+    return { summary, detail: `After round ${round} of the debate${lost}`, basis: "rounds" };
   }
 
   const ranking = describeFirstPlace(result);
   if (disputes.length > 0)
     return { summary: pluralize(disputes.length, "disagreement"), detail: ranking, basis: "disputes" };
+  const results = countVotes(result.members.map(({ label, short_answer }) => ({ voter: label, answer: short_answer })));
+  if (results.length > 1 && topology !== "sequential")
+    return { summary: `${results.length} different results`, detail: listCounts(results), basis: "members" };
+  if (result.dissent) return { summary: "One member dissents", detail: ranking, basis: "members" };
   if (ranking) return { summary: "No dispute reported", detail: ranking, basis: "ballots" };
   const answered = result.members.filter(({ answer }) => answer !== null).length;
   return { summary: "Not measured", detail: `${pluralize(answered, "answer")}, and no ballot`, basis: "members" };
 }
 
+const listCounts = (groups: readonly VoteGroup[]): string =>
+  groups.map(({ answer, voters }) => `${voters.length} for ${answer}`).join("; ");
+
 function describeVote({ calibration }: Result, groups: readonly VoteGroup[]): Agreement {
   const counts = groups.map(({ voters }) => voters.length);
   const summary =
     counts.length > 1 ? `A vote of ${counts.join(" to ")}` : `${counts[0]} of ${pluralize(counts[0] ?? 0, "vote")}`;
-  const detail = groups.map(({ answer, voters }) => `${voters.length} for ${answer}`).join("; ");
+  const detail = listCounts(groups);
   return { summary, detail: calibration ? `${detail}. Each vote has its member's weight` : detail, basis: "rounds" };
 }
 

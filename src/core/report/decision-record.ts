@@ -1,9 +1,12 @@
-/** A conversation as a dated record of what was asked, of whom, on what evidence, and what was decided. */
+/**
+ * A conversation as a dated record of what was asked, of whom, on what evidence, and what was decided.
+ * Others' words are set off as quotations, so that no heading of theirs can pass for one of the record's.
+ */
 
 import { addUsage } from "../fold/usage-sum.js";
-import { toPortableMarkdown } from "../markdown/portable.js";
+import { toQuotedMarkdown } from "../markdown/portable.js";
 import { keepStart } from "../rules/cut-text.js";
-import { chooseVersion, describeBranch, describeRedo, describeVersion } from "../rules/threads.js";
+import { chooseVersion, describeBranch, describeRedo, describeVersion, findRuledVersion } from "../rules/threads.js";
 import type { Result } from "../schema/result.js";
 import type { Thread, Turn, TurnVersion } from "../schema/thread.js";
 import { answerAsMarkdown } from "./answer.js";
@@ -21,8 +24,6 @@ const MAX_TITLE_LENGTH = 100;
 const formatTime = (at: string): string => `${at.slice(0, 10)} ${at.slice(11, 16)} UTC`;
 const listFact = (name: string, values: readonly string[]): string[] =>
   values.length > 0 ? [`- **${name}:** ${escapeMarkdown(values.join(", "))}`] : [];
-/** Others' words are set off as quotations, so that no heading of theirs can pass for one of the record's. */
-const quote = (text: string): string => toPortableMarkdown(text).replace(/^/gm, "> ");
 
 export function threadAsMarkdown(thread: Thread): string {
   const results = thread.turns.flatMap(({ versions }) => versions.map(({ result }) => result));
@@ -53,8 +54,8 @@ function writeTurn(thread: Thread, turn: Turn): string[] {
   const isFollowed = thread.turns.some(({ follows }) => follows === turn.number);
   return [
     `## Turn ${turn.number}, ${formatTime(result.started_at)}`,
-    describeBranch(turn),
-    quote(result.question),
+    escapeMarkdown(describeBranch(thread, turn)),
+    toQuotedMarkdown(result.question),
     facts.join("\n"),
     ...turn.versions.flatMap((version) => {
       const hasOthers = turn.versions.length > 1;
@@ -63,6 +64,9 @@ function writeTurn(thread: Thread, turn: Turn): string[] {
         `### ${hasOthers ? escapeMarkdown(name) : "Answer"}`,
         hasOthers && isFollowed && version === chooseVersion(thread, turn)
           ? "The conversation went on from this version."
+          : "",
+        findRuledVersion(turn, version)
+          ? "What this version leaves to the user was ruled on afterwards, as recorded below."
           : "",
         ...writeVersion(version),
       ];
@@ -83,11 +87,11 @@ function writeVersion({ result, ruling }: TurnVersion): string[] {
     checksAsMarkdown(result),
   ];
   return [
-    ...(ruling ? ["**The ruling**", quote(ruling)] : []),
+    ...(ruling ? ["**The ruling**", toQuotedMarkdown(ruling)] : []),
     ...result.notices.filter((notice) => notice !== describeRedo(result.parent_run_id ?? "")).map(escapeMarkdown),
     `**${escapeMarkdown(describeAnswerSource(result))}**`,
     result.verdict ? `**Verdict: ${result.verdict}**` : "",
-    result.answer === null ? "" : quote(answerAsMarkdown(result)),
+    result.answer === null ? "" : toQuotedMarkdown(answerAsMarkdown(result)),
     // Each begins with its own heading, which goes two levels down here.
     ...sections.map((section) => section.replace(/^#/, "###")),
     escapeMarkdown(formatRunSummary(result)),

@@ -2,7 +2,7 @@ import type { CouncilPlan } from "../schema/council-plan.js";
 import { formatDollars, pluralize } from "./text.js";
 
 type MinMax = { min: number; max: number };
-const formatRange = ({ min, max }: MinMax, format: (value: number) => string): string =>
+export const formatRange = ({ min, max }: MinMax, format: (value: number) => string): string =>
   format(min) === format(max) ? format(min) : `${format(min)} to ${format(max)}`;
 
 export function formatEstimate({ estimate }: CouncilPlan): string {

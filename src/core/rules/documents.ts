@@ -34,6 +34,12 @@ export function readTurn({ role, content }: ConversationTurn): { documents: Fenc
   return { documents: blocks, words: rest };
 }
 
+/** The names of the earlier turns' documents and images that a brief still holds. */
+export function listEarlierFiles({ history, images = [] }: Brief): string[] {
+  const documents = history.flatMap((turn) => readTurn(turn).documents).map(({ title }) => documentName(title));
+  return [...new Set([...documents, ...images.flatMap(({ name, earlier }) => (earlier ? name : []))])];
+}
+
 /** What the user supplied that may settle a factual dispute. */
 export function listUserEvidence(plan: Plan, brief: Brief): Evidence[] {
   if (!plan.attachments_are_evidence) return brief.evidence;

@@ -34,28 +34,43 @@ export function toThreadOfOne(version: TurnVersion): Thread {
   return { thread_id: version.result.run_id, turns: groupIntoTurns([version], new Map()), notices: [] };
 }
 
-/** The version that the conversation went on from, or else the newest with an answer. */
+/** A redo that was cancelled, or whose chairman failed, has only a member's answer from before it. */
+export function isFailedRedo({ result }: TurnVersion): boolean {
+  return isRedo(result) && !(result.answer_source === "synthesis" && result.status !== "cancelled");
+}
+
+/** For a version with no ruling, the newest in which the user has ruled. */
+export function findRuledVersion({ versions }: Turn, { ruling }: TurnVersion): TurnVersion | undefined {
+  return ruling ? undefined : versions.findLast((each) => each.ruling && !isFailedRedo(each));
+}
+
+/** The version that the conversation went on from, or else the newest that a chairman finished. */
 export function chooseVersion({ turns }: Thread, { versions }: Turn): TurnVersion {
-  const followed = turns.findLast(({ follows_run_id }) =>
-    versions.some(({ result }) => result.run_id === follows_run_id),
-  );
-  const chosen = versions.findLast(({ result }) =>
-    followed ? result.run_id === followed.follows_run_id : result.answer !== null,
-  );
+  const isOwn = (run: string | null): boolean => versions.some(({ result }) => result.run_id === run);
+  const followed = turns.findLast(({ follows_run_id }) => isOwn(follows_run_id))?.follows_run_id;
+  const chosen = versions.findLast((each) => (followed ? each.result.run_id === followed : !isFailedRedo(each)));
   return (chosen ?? versions.at(-1)) as TurnVersion;
 }
 
 /** What sets a version apart from the one that it was made from. */
-export function describeVersion({ versions }: Turn, { result, ruling }: TurnVersion): string {
+export function describeVersion({ versions }: Turn, version: TurnVersion): string {
+  const { result, ruling } = version;
   if (!isRedo(result)) return "First answer";
-  const parent = versions.find((version) => version.result.run_id === result.parent_run_id);
-  if (ruling && ruling !== parent?.ruling) return "With your ruling";
+  const parent = versions.find((each) => each.result.run_id === result.parent_run_id);
+  const isNewRuling = ruling && ruling !== parent?.ruling;
+  const hasEnded = result.status !== "running" && result.status !== "queued";
+  if (hasEnded && isFailedRedo(version))
+    return isNewRuling ? "Your ruling, not applied" : "Another chairman, unfinished";
+  if (isNewRuling) return "With your ruling";
   const chairman = result.chairman_model_used ?? result.chairman_model;
   return chairman ? `Chaired by ${chairman}` : "With another chairman";
 }
 
-/** Empty when the turn follows the one before it, as most do. */
-export function describeBranch({ number, follows, follows_run_id }: Turn): string {
-  if (follows_run_id === null || follows === number - 1) return "";
-  return follows === null ? `It follows run ${follows_run_id}, which is not shown.` : `It follows turn ${follows}.`;
+/** Empty when the turn follows the one before it, and that has one version, as most do. */
+export function describeBranch({ turns }: Thread, { number, follows, follows_run_id }: Turn): string {
+  const earlier = turns.find((turn) => turn.number === follows);
+  const version = earlier?.versions.find(({ result }) => result.run_id === follows_run_id);
+  if (!earlier || !version) return follows_run_id ? `It follows run ${follows_run_id}, which is not shown.` : "";
+  if (earlier.versions.length > 1) return `It follows turn ${follows}, “${describeVersion(earlier, version)}”.`;
+  return follows === number - 1 ? "" : `It follows turn ${follows}.`;
 }

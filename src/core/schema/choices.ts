@@ -1,6 +1,7 @@
 /** What a server lets its callers choose from, and what it makes of their files. */
 import { z } from "zod";
 import { IMAGE_MEDIA_TYPES } from "./constants.js";
+import { minMaxSchema } from "./council-plan.js";
 
 export const serverOptionsSchema = z.object({
   topology: z.string().describe("The topology of a request that names none."),
@@ -32,8 +33,8 @@ export const readFileSchema = z.object({
 export type ReadFile = z.infer<typeof readFileSchema>;
 
 export const redoEstimateSchema = z.object({
-  calls: z.int().describe("The new calls of a healthy run."),
+  calls: minMaxSchema.describe("The new calls: those that it is sure to make, and all that its stages may need."),
   only_synthesis: z.boolean().describe("False when the earlier run was stopped before its members had finished."),
-  cost_usd: z.number().nullable().describe("With replies of a typical length. Null when a model has no price."),
+  cost_usd: minMaxSchema.nullable().describe("With replies of a typical length. Null when a model has no price."),
 });
 export type RedoEstimate = z.infer<typeof redoEstimateSchema>;

@@ -25,7 +25,7 @@ export const planRequestSchema = z.strictObject({
   }).shape,
 });
 
-const minMaxSchema = z.object({ min: z.number(), max: z.number() });
+export const minMaxSchema = z.object({ min: z.number(), max: z.number() });
 
 const plannedStageSchema = z.object({
   stage: z.enum(STAGES),
@@ -69,6 +69,10 @@ export const councilPlanSchema = z.object({
     assumes: z.string(),
   }),
   settings: z.record(z.string(), z.unknown()).describe("The contents of a settings file that runs this plan."),
+  carried: z
+    .object({ files: z.array(z.string()), notices: z.array(z.string()) })
+    .optional()
+    .describe("For a follow-up: the earlier files and images that are sent again, and what is left out or changed."),
   notices: z.array(z.string()),
   usage: usageSchema
     .nullable()

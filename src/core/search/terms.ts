@@ -4,8 +4,8 @@
  */
 
 const PLAIN_LETTERS = new Map(Object.entries({ ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" }));
-/** The accents of Latin, Greek and Cyrillic, and the vowel points of Hebrew and Arabic. */
-const ACCENT_PATTERN = /[\u0300-\u036f]|[\u05b0-\u05bd]|[\u064b-\u065f]/g;
+/** The accents of Latin, Greek and Cyrillic, the points and stretching of Hebrew and Arabic, and invisible characters. */
+const ACCENT_PATTERN = /[\u0300-\u036f]|(?=\p{Mn})[\u0591-\u06ed]|\u0640|(?!\u200b)\p{Cf}/gu;
 /** Scripts that put no space between words, or join particles to them. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const MAX_WORD_LENGTH = 40;

@@ -3,6 +3,7 @@
 import type { z } from "zod";
 import { createBrief } from "../../config/brief.js";
 import { toRequestedSeat } from "../../config/seat-setting.js";
+import { listEarlierFiles } from "../../core/rules/documents.js";
 import { fallbackCandidates } from "../../core/rules/fallback.js";
 import { designFor, type TaskShape } from "../../core/rules/task-shape.js";
 import { TOPOLOGIES } from "../../core/schema/constants.js";
@@ -123,6 +124,7 @@ export async function planCouncil(
     left_open: QUESTIONS_THE_PLAN_LEAVES_OPEN,
     estimate: summarizeEstimate(estimate, plan),
     settings: context.guard.withholdKeys(planAsSettings(plan, context.settings)),
+    ...(earlier && { carried: { files: listEarlierFiles(sent.brief), notices: sent.notices.map(({ text }) => text) } }),
     notices: [...notices, ...[...plan.notices, ...sent.notices].map(({ text }) => text)],
     usage,
   };
