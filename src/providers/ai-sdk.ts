@@ -34,7 +34,7 @@ export function isLanguageModel(value: unknown): value is LanguageModel {
 export interface SdkVendorOptions {
   options?(request: ModelRequest): SharedV3ProviderOptions;
   /** Put on a message that ends a prefix worth caching. */
-  cacheMark?: SharedV3ProviderOptions;
+  cacheMark?(request: ModelRequest): SharedV3ProviderOptions | undefined;
   /** The types of event that carry the reply, where the vendor may add others at any time. */
   events?: RegExp;
   /** The SDK ignores the fields in which other servers of its format send reasoning. */
@@ -46,8 +46,9 @@ export function createAiSdkModel(model: LanguageModel, origin: FailureSource, ve
     async send(request) {
       const state: SdkStreamState = { turn: new SdkTurn(request), readsRawReasoning: vendor.dropsReasoning };
       const read = async (end: StreamEnd): Promise<void> => {
-        const turns = joinTurns(request.messages, vendor.cacheMark !== undefined);
-        const prompt = turns.map((message) => toSdkMessage(message, vendor.cacheMark));
+        const cacheMark = vendor.cacheMark?.(request);
+        const turns = joinTurns(request.messages, cacheMark !== undefined);
+        const prompt = turns.map((message) => toSdkMessage(message, cacheMark));
         const { stream } = await (model as LanguageModelV3).doStream({
           prompt: model.specificationVersion === "v4" ? prompt.map(toV4Message) : prompt,
           tools: request.tools?.map(({ parameters, ...tool }) => ({

@@ -15,6 +15,10 @@ export interface ModelCapabilities {
   structuredOutput: boolean;
   /** Its schema limits lengths and counts, since a small model may otherwise never end its reply. */
   shortReplies: boolean;
+  /** A response schema is put in front of the prompt, so a request with one shares no cache with a request without. */
+  schemaPrecedesPrompt: boolean;
+  /** It reads from its cache only up to a marked place, in OpenAI's format. */
+  cacheBreakpoints: boolean;
   tools: boolean;
   images: boolean;
   /** What one image is billed as, in prompt tokens: usually, and at most. */
@@ -28,6 +32,8 @@ const UNKNOWN_MODEL: ModelCapabilities = {
   tokenLimitField: "max_tokens",
   structuredOutput: true,
   shortReplies: false,
+  schemaPrecedesPrompt: false,
+  cacheBreakpoints: false,
   tools: true,
   images: true,
   imageTokens: { typical: IMAGE_TOKENS, most: 5000 },
@@ -52,6 +58,9 @@ const CAPABILITY_TABLE: readonly CapabilityRow[] = [
   { id: /^/, gateway: "command", tools: false, images: false },
   { id: /./, gateway: "ollama", shortReplies: true },
   { id: /^smollm2\b|\b(\d{3}m|0-\db)\b/, shortReplies: true },
+
+  { id: /^(gpt-\d|o\d\b|claude-)/, schemaPrecedesPrompt: true },
+  { id: /^gpt-(5-[6-9]|[6-9])\b/, cacheBreakpoints: true },
 
   { id: /^gpt-(3|35|4|4o)\b/, efforts: [] },
   { id: /^gpt-(3|35|4(?!-[15]\b))\b/, structuredOutput: false },

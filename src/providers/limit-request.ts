@@ -1,6 +1,8 @@
 /** Reduces each request to what its model accepts, just before it is sent. */
+
 import type { ResponseSchema } from "../core/schema/call.js";
 import type { ToolDefinition } from "../core/schema/tools.js";
+import { limitCacheMarks, schemaWouldMissCache } from "./cache-marks.js";
 import { type ModelCapabilities, nearestAcceptedEffort } from "./capabilities.js";
 import type { Model } from "./model.js";
 import { rejectUnacceptedContent } from "./refused-content.js";
@@ -13,10 +15,14 @@ export function limitToCapabilities(model: Model, capabilities: ModelCapabilitie
       model.send({
         ...request,
         reasoning_effort: nearestAcceptedEffort(request.reasoning_effort, capabilities),
-        shape: request.shape && chooseSchema(request.shape, capabilities),
+        messages: limitCacheMarks(request.messages, capabilities),
+        shape: schemaWouldMissCache(request, capabilities)
+          ? undefined
+          : request.shape && chooseSchema(request.shape, capabilities),
         tools: request.tools?.length ? request.tools.map(toPortableTool) : undefined,
         ...(!request.tools?.length && { toolChoice: undefined, parallelToolCalls: undefined }),
         tokenLimitField: capabilities.tokenLimitField,
+        cacheBreakpoints: capabilities.cacheBreakpoints,
       }),
   };
 }

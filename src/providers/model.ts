@@ -23,6 +23,7 @@ export interface ModelRequest {
   toolChoice?: ToolChoice;
   parallelToolCalls?: boolean;
   tokenLimitField?: ModelCapabilities["tokenLimitField"];
+  cacheBreakpoints?: ModelCapabilities["cacheBreakpoints"];
   /** Must reach the socket, process or decoder: a call that nobody waits for must stop spending. */
   signal: AbortSignal;
   onDelta(channel: "text" | "reasoning", text: string): void;

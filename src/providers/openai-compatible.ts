@@ -5,6 +5,7 @@
 
 import { keepStart } from "../core/rules/cut-text.js";
 import { finishFromError } from "./ai-sdk.js";
+import { getCacheSessionId } from "./cache-marks.js";
 import { addReasoning, type ChatReasoning, getHiddenReasoning, toChatProviderData } from "./chat-reasoning.js";
 import { ChatToolCalls, type ToolCallDelta } from "./chat-tool-calls.js";
 import { refusalFailure } from "./classify.js";
@@ -104,14 +105,19 @@ export function buildRequestHeaders({ api_key, headers }: Gateway, { stage }: Mo
   };
 }
 
+/** Its other upstreams find what they have cached without a mark. */
+function getOpenRouterCacheMark(model: string, { cacheBreakpoints }: ModelRequest): object | undefined {
+  if (model.includes("anthropic/")) return { cache_control: { type: "ephemeral" } };
+  return cacheBreakpoints ? { prompt_cache_breakpoint: { mode: "explicit" } } : undefined;
+}
+
 function buildRequestBody({ type }: Gateway, model: string, request: ModelRequest): object {
   const { messages, max_tokens, reasoning_effort, shape, tools, tokenLimitField = "max_tokens" } = request;
-  // Of OpenRouter's upstreams, only Anthropic caches nothing unless asked.
-  const marksCache = type === "openrouter" && model.includes("anthropic/");
+  const mark = type === "openrouter" ? getOpenRouterCacheMark(model, request) : undefined;
 
   const common = {
     model,
-    messages: joinTurns(messages, marksCache).flatMap((message) => toOpenAiMessages(message, marksCache)),
+    messages: joinTurns(messages, mark !== undefined).flatMap((message) => toOpenAiMessages(message, mark)),
     stream: true,
     stream_options: { include_usage: true },
     tools: tools?.map(toChatTool),
@@ -125,6 +131,7 @@ function buildRequestBody({ type }: Gateway, model: string, request: ModelReques
   return {
     ...common,
     max_completion_tokens: max_tokens,
+    session_id: getCacheSessionId(messages),
     reasoning: reasoning_effort && { effort: reasoning_effort },
     // If enabled, this silently removes the middle of a long prompt for providers with a small context.
     plugins: [{ id: "context-compression", enabled: false }],

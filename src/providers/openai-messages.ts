@@ -3,10 +3,15 @@ import type { FilePart, ImagePart, MessagePart, MultipartMessage } from "../core
 import { getMessageText, partsOfType } from "../core/schema/message.js";
 import type { ChatProviderData } from "./chat-reasoning.js";
 
-/** Each tool result is a message of its own there. With `marksCache`, a cacheable prefix ends in Anthropic's marker. */
-export function toOpenAiMessages(message: MultipartMessage, marksCache: boolean): object[] {
+/** Each tool result is a message of its own there. `cacheMark` is added to the part that ends a cacheable prefix. */
+export function toOpenAiMessages(message: MultipartMessage, cacheMark?: object): object[] {
+  const mark = message.cache ? cacheMark : undefined;
   if (message.role === "tool")
-    return message.content.map(({ call_id, output }) => ({ role: "tool", tool_call_id: call_id, content: output }));
+    return message.content.map(({ call_id, output }, at, all) => ({
+      role: "tool",
+      tool_call_id: call_id,
+      content: mark && at === all.length - 1 ? [{ type: "text", text: output, ...mark }] : output,
+    }));
 
   const kept = (message.role === "assistant" ? message.provider_data : undefined) as ChatProviderData | undefined;
   const tool_calls = partsOfType(message, "tool_call").map(({ id, name, input }, index) => ({
@@ -15,16 +20,15 @@ export function toOpenAiMessages(message: MultipartMessage, marksCache: boolean)
     function: { name, arguments: JSON.stringify(input) },
     ...kept?.calls?.[index],
   }));
-  const content = toOpenAiContent(message, marksCache && message.cache === true);
+  const content = toOpenAiContent(message, mark);
   if (tool_calls.length === 0) return [{ role: message.role, content }];
   return [{ role: message.role, content: content || null, tool_calls, ...kept?.message }];
 }
 
 /** Text alone is sent as a string, since some servers accept nothing else. */
-function toOpenAiContent(message: MultipartMessage, endsCachedPrefix: boolean): string | object[] {
+function toOpenAiContent(message: MultipartMessage, mark: object | undefined): string | object[] {
   const parts = (message.content as readonly MessagePart[]).flatMap(toOpenAiPart);
-  if (endsCachedPrefix && parts.length > 0)
-    return parts.with(-1, { ...parts.at(-1), cache_control: { type: "ephemeral" } });
+  if (mark && parts.length > 0) return parts.with(-1, { ...parts.at(-1), ...mark });
   return parts.length > partsOfType(message, "text").length ? parts : getMessageText(message);
 }
 

@@ -11,7 +11,7 @@ export function joinTurns(messages: readonly MultipartMessage[], keepsCacheMarks
     const previous = joined.at(-1);
     if (
       previous?.role !== message.role ||
-      (keepsCacheMarks && previous.cache) ||
+      (keepsCacheMarks && (previous.cache || previous.shared)) ||
       [previous, message].some(hasProviderData)
     )
       joined.push(message);

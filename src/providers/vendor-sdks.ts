@@ -27,6 +27,8 @@ export async function createVendorSdkModel(gateway: Gateway, id: string, transpo
         options: ({ reasoning_effort, shape }) => ({
           openai: { reasoningEffort: reasoning_effort, strictJsonSchema: !shape?.isLenient },
         }),
+        cacheMark: ({ cacheBreakpoints }) =>
+          cacheBreakpoints ? { openai: { promptCacheBreakpoint: { mode: "explicit" } } } : undefined,
         dropsReasoning: true,
       });
     }
@@ -42,7 +44,7 @@ export async function createVendorSdkModel(gateway: Gateway, id: string, transpo
             toolStreaming: false,
           },
         }),
-        cacheMark: { anthropic: { cacheControl: { type: "ephemeral" } } },
+        cacheMark: () => ({ anthropic: { cacheControl: { type: "ephemeral" } } }),
         events: /^(message_(start|delta|stop)|content_block_(start|delta|stop)|error)$/,
       });
     }

@@ -50,6 +50,7 @@ function toStepMessages({ text, calls }: ToolStep, provider_data: unknown): Mult
     },
     {
       role: "tool",
+      cache: true,
       content: calls.map(({ id, name, output }) => ({ type: "tool_result", call_id: id, name, output })),
     },
   ];

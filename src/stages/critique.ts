@@ -1,6 +1,5 @@
 import { isOnlyApproval } from "../core/rules/approval.js";
 import { describeFailure } from "../core/rules/failure.js";
-import { fenced } from "../core/rules/fence.js";
 import { selfMasker } from "../core/rules/mask.js";
 import { RESPONSE_SCHEMAS, readCritiqueIssues } from "../core/rules/replies.js";
 import type { Member } from "../core/schema/plan.js";
@@ -8,7 +7,7 @@ import type { Run } from "../runtime/run.js";
 import type { Answer } from "./answer.js";
 import { createAbstention } from "./ballot.js";
 import { withCitationChecks } from "./citation-checks.js";
-import { buildStagePrompt, userInputBlocks } from "./prompt.js";
+import { buildJudgingPrompt } from "./prompt.js";
 import { type ReplyReader, requestStructuredReply } from "./structured-reply.js";
 
 const CRITIQUE_INSTRUCTIONS =
@@ -32,11 +31,11 @@ export async function collectCritiques(
   run: Run,
   { scope, critics, draft, instructions }: CritiqueOptions,
 ): Promise<string[][]> {
-  const blocks = [...userInputBlocks(run.brief), ...withCitationChecks(run, [{ title: "Draft", text: draft.blind }])];
-  const messages = buildStagePrompt(
+  const blocks = [...withCitationChecks(run, [{ title: "Draft", text: draft.blind }])];
+  const messages = buildJudgingPrompt(
     run,
-    { name: "critique", task: CRITIQUE_INSTRUCTIONS, format: CRITIQUE_FORMAT, images: run.brief.images },
-    fenced(blocks),
+    { name: "critique", task: CRITIQUE_INSTRUCTIONS, format: CRITIQUE_FORMAT },
+    blocks,
     instructions,
   );
   const calls = critics.map((seat) =>

@@ -1,11 +1,10 @@
 import { groupByAnswer } from "../core/rules/answer-equivalence.js";
 import { consensusOf } from "../core/rules/debate-stopping.js";
-import { fenced } from "../core/rules/fence.js";
 import { sortByLabel } from "../core/rules/labels.js";
 import { type AgreementJudgement, RESPONSE_SCHEMAS, readJudgement } from "../core/rules/replies.js";
 import type { Run } from "../runtime/run.js";
 import type { Answer } from "./answer.js";
-import { buildStagePrompt, userInputBlocks } from "./prompt.js";
+import { buildJudgingPrompt } from "./prompt.js";
 import { describeUnusableReply, requestStructuredReply } from "./structured-reply.js";
 
 const JUDGE_INSTRUCTIONS =
@@ -40,15 +39,8 @@ export async function judgeAgreement(
     return { consensus: consensusOf(shortAnswers), sides };
   }
 
-  const blocks = [
-    ...userInputBlocks(run.brief),
-    ...sortByLabel(answers).map(({ label, blind }) => ({ title: label, text: blind })),
-  ];
-  const messages = buildStagePrompt(
-    run,
-    { name: "judge", task: JUDGE_INSTRUCTIONS, format: JUDGE_FORMAT, images: run.brief.images },
-    fenced(blocks),
-  );
+  const blocks = [...sortByLabel(answers).map(({ label, blind }) => ({ title: label, text: blind }))];
+  const messages = buildJudgingPrompt(run, { name: "judge", task: JUDGE_INSTRUCTIONS, format: JUDGE_FORMAT }, blocks);
   const seat = run.plan.judge;
   const labels = answers.map(({ label }) => label);
   const reply = await requestStructuredReply(

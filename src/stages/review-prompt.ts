@@ -1,4 +1,3 @@
-import { fenced } from "../core/rules/fence.js";
 import { labelToLetter, responseLabelAt } from "../core/rules/labels.js";
 import { createResponseSchema } from "../core/rules/response-schema.js";
 import type { ResponseSchema } from "../core/schema/call.js";
@@ -8,7 +7,8 @@ import type { Run } from "../runtime/run.js";
 import type { Answer } from "./answer.js";
 import { checkFailureBlocks } from "./check-answers.js";
 import { withCitationChecks } from "./citation-checks.js";
-import { buildStagePrompt, joinParagraphs, userInputBlocks } from "./prompt.js";
+import { buildJudgingPrompt, joinParagraphs } from "./prompt.js";
+import { membersReadTwice } from "./shared-prefix.js";
 
 const PEER_REVIEW_INSTRUCTIONS =
   "Several anonymous authors answered one question. Critique each answer, and then rank them by correctness and next by usefulness. Length, confidence and order count for nothing.";
@@ -26,14 +26,19 @@ const responseLetters = (count: number): string[] =>
 /** The answers are labelled by their place in `shown`, whatever the run calls them. */
 export function buildReviewPrompt(run: Run, brief: Brief, shown: readonly Answer[]): Message[] {
   const answers = shown.map(({ blind }, index) => ({ title: responseLabelAt(index), text: blind }));
-  return buildStagePrompt(
+  return buildJudgingPrompt(
     run,
-    { name: "review", task: PEER_REVIEW_INSTRUCTIONS, format: BALLOT_FORMAT, images: brief.images },
-    fenced([
-      ...userInputBlocks(brief),
+    {
+      name: "review",
+      task: PEER_REVIEW_INSTRUCTIONS,
+      format: BALLOT_FORMAT,
+      brief,
+      isReadAgain: membersReadTwice(run.plan),
+    },
+    [
       ...withCitationChecks(run, answers),
       ...checkFailureBlocks(shown, (answer) => responseLabelAt(shown.indexOf(answer))),
-    ]),
+    ],
     `Rank all ${shown.length} answers.`,
   );
 }

@@ -1,13 +1,12 @@
 /** The check after a step of a sequence, which stops an early error from reaching later steps. */
 import { z } from "zod";
 import { statesApproval } from "../core/rules/approval.js";
-import { fenced } from "../core/rules/fence.js";
 import { RESPONSE_SCHEMAS, readCheckResult } from "../core/rules/replies.js";
 import { getErrorMessage } from "../core/schema/errors.js";
 import type { Seat, SequentialStep } from "../core/schema/plan.js";
 import { withTimeout } from "../runtime/clock.js";
 import type { Check, Run } from "../runtime/run.js";
-import { buildStagePrompt, userInputBlocks } from "./prompt.js";
+import { buildJudgingPrompt } from "./prompt.js";
 import { describeUnusableReply, requestStructuredReply } from "./structured-reply.js";
 
 /** `pass` is null when the check itself failed, which says nothing about the work. */
@@ -64,11 +63,11 @@ async function checkWithModel(
   key: string,
   { seat, step, text }: { seat: Seat; step: SequentialStep; text: string },
 ): Promise<StepCheckResult> {
-  const blocks = [...userInputBlocks(run.brief), { title: `The ${step.role} step's output`, text }];
-  const messages = buildStagePrompt(
+  const blocks = [{ title: `The ${step.role} step's output`, text }];
+  const messages = buildJudgingPrompt(
     run,
-    { name: "check", task: STEP_CHECK_INSTRUCTIONS, format: STEP_CHECK_FORMAT, images: run.brief.images },
-    fenced(blocks),
+    { name: "check", task: STEP_CHECK_INSTRUCTIONS, format: STEP_CHECK_FORMAT },
+    blocks,
     step.instructions && `The step was told: ${step.instructions}`,
   );
   const reply = await requestStructuredReply(

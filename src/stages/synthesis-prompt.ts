@@ -11,7 +11,8 @@ import { describeSchema, describeStandingInstructions, unlessSchema } from "./ca
 import { CHECKED_ANSWER_FORMAT, checkFailureBlocks } from "./check-answers.js";
 import { withCitationChecks } from "./citation-checks.js";
 import type { LeadingAnswers } from "./member-fallback.js";
-import { buildStagePrompt, joinParagraphs, type StageInstructions, userInputBlocks } from "./prompt.js";
+import { buildJudgingPrompt, buildStagePrompt, joinParagraphs, type StageInstructions } from "./prompt.js";
+import { membersReadTwice } from "./shared-prefix.js";
 
 /** What the chairman is given. */
 export interface ChairmanInput {
@@ -58,7 +59,7 @@ export function buildSynthesisPrompt(
   quick: boolean,
 ): Message[] {
   const { answers, standings = [], disputes = [], brief = run.brief } = deliberation;
-  const { blind_chairman, calibration, tools, check } = run.plan;
+  const { blind_chairman, calibration, tools, check, members, chairman } = run.plan;
   const instructions: StageInstructions = {
     name: "synthesis",
     task: task ?? (hasCallerFormat(brief) ? CALLER_FORMAT_INSTRUCTIONS : CHAIRMAN_INSTRUCTIONS),
@@ -67,15 +68,10 @@ export function buildSynthesisPrompt(
       format,
       brief.schema && describeSchema(brief.schema),
     ),
-    images: blind_chairman ? undefined : brief.images,
   };
-  const input = blind_chairman ? [] : userInputBlocks({ ...brief, system: undefined, schema: undefined });
   const hasFailedCheck = answers.some(({ checkFailure }) => checkFailure !== undefined);
   const checkInstructions = hasFailedCheck ? FAILED_ANSWERS_INSTRUCTIONS : PASSING_ANSWERS_INSTRUCTIONS;
-  return buildStagePrompt(
-    run,
-    instructions,
-    fenced([...input, ...adviceBlocks(run, deliberation, quick)]),
+  const closing = [
     [...new Set(disputes.map(({ route }) => DISPUTE_INSTRUCTIONS[route]))].join(" "),
     calibration?.priors && standings.length > 0 && RECORD_INSTRUCTIONS,
     tools && !hasCallerFormat(brief) && KEEP_CITATIONS_INSTRUCTIONS,
@@ -83,7 +79,13 @@ export function buildSynthesisPrompt(
     brief.ruling && `The user has ruled: ${brief.ruling}`,
     brief.system && !blind_chairman && "The user's standing instructions decide the form of your answer.",
     quick ? "Time is short, so be brief." : "Now write the final answer.",
-  );
+  ];
+  const advice = adviceBlocks(run, deliberation, quick);
+  if (blind_chairman) return buildStagePrompt(run, instructions, fenced(advice), ...closing);
+  const isReadAgain = membersReadTwice(run.plan) && members.some(({ model }) => model === chairman.model);
+  // The caller's instructions and schema are among the chairman's own, and not material.
+  const input = { ...brief, system: undefined, schema: undefined };
+  return buildJudgingPrompt(run, { ...instructions, brief: input, isReadAgain }, advice, ...closing);
 }
 
 /** What the council found. Labels only: no model's name reaches the chairman. `quick` leaves the critiques out. */

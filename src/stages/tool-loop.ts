@@ -45,7 +45,10 @@ export async function callWithTools(
   const { tools } = run.plan;
   if (!tools || spec.breakerOpen) return run.call(spec);
   const loop: ToolLoop = { run, spec, tools, instructions, lookups, timeAtStart: run.timeLeft("stages") };
-  const messages = addToolInstructions(spec.messages, instructions, tools.max_steps).map(toMultipartMessage);
+  // Each step sends all of the step before it again.
+  const messages = addToolInstructions(spec.messages, instructions, tools.max_steps).map((message, at, all) =>
+    toMultipartMessage(at === all.length - 1 ? { ...message, cache: true } : message),
+  );
 
   const cached = run.tools.cachedLookups?.(spec, run.plan);
   if (cached) {

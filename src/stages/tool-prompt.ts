@@ -40,7 +40,7 @@ export function toolTurnMessages(
       content: [...(text.trim() ? [{ type: "text" as const, text }] : []), ...calls],
       provider_data,
     },
-    { role: "tool", content: results },
+    { role: "tool", content: results, cache: true },
   ];
 }
 

@@ -72,7 +72,10 @@ describe("the turn that is sent back", () => {
       { type: "thinking", thinking: "", signature: "SIG2" },
       use("b"),
     ]);
-    expect(messages[2]).toEqual({ role: "user", content: [result("a"), result("b")] });
+    expect(messages[2]).toEqual({
+      role: "user",
+      content: [result("a"), { ...result("b"), cache_control: { type: "ephemeral" } }],
+    });
   });
 
   test("Gemini gets its signature on the first call, and the results in one turn", async () => {

@@ -66,9 +66,11 @@ function isPlainEcho(reply: string, messages: readonly MultipartMessage[], stage
   if (echo === whole) return turns.length > 1 || /[?？]$/.test(whole) || whole.length >= MIN_STATEMENT_LENGTH;
 
   const hasFencedMaterial = /^<<<\w+ end>>>$/m.test(texts.at(-1) ?? "");
-  if (hasFencedMaterial && echo.endsWith(last)) return true;
+  // Long documents and long conversations have messages of their own, which reach most models joined to the last.
+  const material = /^<<<\w+ /.test(texts[1] ?? "") ? turns.slice(1).join("") : null;
+  if ((hasFencedMaterial && echo.endsWith(last)) || (material && echo.endsWith(material))) return true;
   // A member's prompt is the user's own, and the right answer may be its last turn or its opening, unchanged.
   if (stage === "answer" || messages[0]?.role !== "system" || !hasFencedMaterial) return false;
-  const isStartOfPrompt = whole.startsWith(echo) || last.startsWith(echo);
+  const isStartOfPrompt = [whole, last, material].some((start) => start?.startsWith(echo));
   return echo === turns[0] || (isStartOfPrompt && echo.length >= MIN_PARTIAL_ECHO_LENGTH);
 }

@@ -6,6 +6,8 @@ export interface Message {
   content: string;
   /** The prompt up to and including this message will be sent to the same model again. */
   cache?: boolean;
+  /** It holds documents with which other stages' prompts begin too. */
+  shared?: true;
   /** For a user's message. They are sent before its text, each under its name. */
   images?: readonly BriefImage[];
 }
@@ -55,7 +57,7 @@ interface ToolResultPart {
 export type MessagePart = TextPart | ImagePart | FilePart | ToolCallPart | ToolResultPart;
 
 /** A message as the runtime and every provider see it. Each role may hold only the parts that make sense for it. */
-export type MultipartMessage = Pick<Message, "cache"> &
+export type MultipartMessage = Pick<Message, "cache" | "shared"> &
   (
     | { role: "system"; content: readonly TextPart[] }
     | { role: "user"; content: readonly (TextPart | ImagePart | FilePart)[] }

@@ -1,4 +1,5 @@
 /** What the chairman is asked. */
+
 import { documentBlocks } from "../../core/rules/documents.js";
 import { type FencedBlock, fenced } from "../../core/rules/fence.js";
 import { selfMasker } from "../../core/rules/mask.js";
@@ -9,6 +10,7 @@ import type { Message } from "../../core/schema/message.js";
 import type { Attachment } from "../../core/schema/request.js";
 import type { Run } from "../../runtime/run.js";
 import { joinParagraphs, UNTRUSTED_TEXT_WARNING } from "../../stages/prompt.js";
+import { findSharedPrefix } from "../../stages/shared-prefix.js";
 import type { CouncilFinding } from "../findings/council-finding.js";
 import type { ReviewedCode } from "../findings/surroundings.js";
 import type { GateInput } from "../review-input.js";
@@ -60,25 +62,32 @@ export function buildMergePrompt(run: Run, material: MergeMaterial, quick: boole
   const evidence = [...run.brief.evidence, ...(open.size > 0 ? listRulesForParts(input, input.parts) : [])];
   const documents = (attachments: Attachment[]): FencedBlock[] =>
     documentBlocks({ ...run.brief, attachments, evidence });
-  const diff = documents(input.parts.flat().map(diffToAttachment));
+  const attachments = input.parts.flat().map(diffToAttachment);
+  const diff = documents(attachments);
   const beyondDiff = functions.filter(({ text }) => !diff.some((block) => block.text.includes(text)));
   const choices = [[...diff, ...beyondDiff], [...functions, ...documents([])], functions, excerpts];
   const fits = (blocks: FencedBlock[]): boolean =>
     [...blocks, ...findingBlocks].reduce((sum, { title, text }) => sum + estimateTokens(title + text), 0) <=
     chairman.context_tokens * 0.7;
   const shown = blind_chairman ? [] : (choices.slice(quick || partReviews.length > 1 ? 1 : 0).find(fits) ?? []);
+  const instructions = joinParagraphs(
+    MERGE_FINDINGS_INSTRUCTIONS,
+    UNTRUSTED_TEXT_WARNING,
+    buildMergeReplyFormat(input.threshold !== null),
+  );
+  // A chairman that was also a member has read this diff already.
+  const prefix = shown === choices[0] ? findSharedPrefix(run, { ...run.brief, attachments, evidence }, false) : null;
+  const unread = [...(prefix ? beyondDiff : shown), ...findingBlocks];
   return [
-    {
-      role: "system",
-      content: joinParagraphs(
-        MERGE_FINDINGS_INSTRUCTIONS,
-        UNTRUSTED_TEXT_WARNING,
-        buildMergeReplyFormat(input.threshold !== null),
-      ),
-    },
+    ...(prefix?.messages ?? [{ role: "system" as const, content: instructions }]),
     {
       role: "user",
-      content: joinParagraphs(fenced([...shown, ...findingBlocks]), focusInstruction(input), "Now merge the findings."),
+      content: joinParagraphs(
+        prefix && instructions,
+        fenced(unread),
+        focusInstruction(input),
+        "Now merge the findings.",
+      ),
     },
   ];
 }
