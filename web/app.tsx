@@ -1,16 +1,17 @@
-import { type ReactNode, useEffect } from "react";
+import { lazy, type ReactNode, Suspense, useEffect } from "react";
 import { useIsLocked } from "./lib/api.js";
 import { useTitle } from "./lib/hooks.js";
 import { pointAtButtons } from "./lib/point-at-buttons.js";
 import { Link, navigate, useLocation } from "./lib/router.js";
 import { AskPage } from "./pages/ask.js";
-import { HealthPage } from "./pages/health.js";
 import { HistoryPage } from "./pages/history.js";
 import { RunPage } from "./pages/run.js";
-import { StatsPage } from "./pages/stats.js";
 import { ApiTokenForm } from "./pages/unlock.js";
 import { Brand, PageLayout } from "./ui/frame.js";
 import { RewordContext } from "./ui/parts.js";
+
+const HealthPage = lazy(async () => ({ default: (await import("./pages/health.js")).HealthPage }));
+const StatsPage = lazy(async () => ({ default: (await import("./pages/stats.js")).StatsPage }));
 
 const TABS = { "/": "Ask", "/runs": "History", "/stats": "Models", "/status": "Health" };
 
@@ -64,7 +65,9 @@ export function App(): ReactNode {
   // The runs of a conversation are one page, which stays as it is when another of them is opened.
   return (
     <PageLayout header={header} path={url.pathname.replace(RUN_PATH_PATTERN, "/runs/RUN")}>
-      <RewordContext value={pointAtButtons}>{isLocked ? <ApiTokenForm /> : pageForPath(url)}</RewordContext>
+      <RewordContext value={pointAtButtons}>
+        <Suspense>{isLocked ? <ApiTokenForm /> : pageForPath(url)}</Suspense>
+      </RewordContext>
     </PageLayout>
   );
 }

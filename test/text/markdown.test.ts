@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { detectDirection } from "../../src/core/markdown/direction.js";
 import { listInlineNodes } from "../../src/core/markdown/nodes.js";
 import { parseMarkdown } from "../../src/core/markdown/parse.js";
-import { toPortableMarkdown, toQuotedMarkdown } from "../../src/core/markdown/portable.js";
+import { toPortableMarkdown, toQuotedMarkdown, toSafeMarkdown } from "../../src/core/markdown/portable.js";
 import { documents, FAULTS } from "./samples.js";
 import { findLostPiece, inTerminal, inViewer } from "./shown.js";
 
@@ -51,20 +51,32 @@ test("ordinary Markdown is still read, and is exported as it was written", () =>
 
 test.each([
   ["**read**/**write**, ***both*** and **bold *soft***", "read/write, both and bold soft"],
+  [
+    "**kwargs is a dict. **Note**: use **src/**, **.env** and **/etc/hosts**",
+    "**kwargs is a dict. Note: use src/, .env and /etc/hosts",
+  ],
+  ["***Dune* is best** at *$5 a month*, not a/**/b or c/**/d", "Dune is best at $5 a month, not a/**/b or c/**/d"],
   ["**结论：**可以。**「重要」**です", "结论：可以。「重要」です"],
   ["*Note:* it is *(mostly)* _very soft_, and **$x$** or *`y`*.", "Note: it is (mostly) very soft, and $x$ or y."],
   ["详见https://example.com/docs。然后**重要**", "详见https://example.com/docs。然后重要"],
 ])("the emphasis in %j is read", (text, shown) => expect(inTerminal(text)).toBe(shown));
 
-test.each(["Code:\n\n\t</blockquote><img src=0>", "- a\n\n\t\t<img src=0>", `${"> ".repeat(20_000)}a\r<img src=0>`])(
-  "a quoted text stays inside its quotation (%#)",
-  (text) => {
-    const quoted = toQuotedMarkdown(text);
-    expect(quoted).not.toMatch(/\r|^(?!> )/m);
-    expect(quoted).toMatch(/^> +```$/m);
-    expect(new Marked().parse(quoted, { async: false })).not.toContain("<img");
-  },
-);
+test.each(["~~~\nx\n```", "````md\n```sh\nnpm i\n```"])("the fence that %j leaves open is closed", (text) => {
+  for (const write of [toPortableMarkdown, toSafeMarkdown])
+    expect(new Marked().lexer(`${write(text)}\n\n# Next`).at(-1).type).toBe("heading");
+});
+
+test.each([
+  "Code:\n\n\t</blockquote><img src=0>",
+  "1. > \t<img src=0>",
+  "- a\n\n\t\t<img src=0>",
+  `${"> ".repeat(20_000)}a\r<img src=0>`,
+])("a quoted text stays inside its quotation (%#)", (text) => {
+  const quoted = toQuotedMarkdown(text);
+  expect(quoted).not.toMatch(/\r|^(?!> )/m);
+  expect(quoted).toMatch(/^[>1. ]+```$/m);
+  expect(new Marked().parse(quoted, { async: false })).not.toContain("<img");
+});
 
 test("single line breaks are kept, and one <br> changes only itself", () => {
   expect(inTerminal("one\ntwo")).toBe("one\ntwo");

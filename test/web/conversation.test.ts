@@ -152,6 +152,11 @@ inBrowser("conversations", () => {
     provider.script = ({ stage, model }) =>
       stage === "revise" && model === "acme/owl" ? fails(400) : `Answer: ${model.length}`;
     await expectVerdict(council().ask("How many?", { topology: "debate" }), /2 of 3 agree.*1 dropped out.*degraded/s);
+    provider.script = ({ stage }) => `It suits.\n\nAnswer: ${stage === "synthesis" ? "Redis" : "Postgres"}`;
+    await expectVerdict(
+      council().ask("Which?", { topology: "debate" }),
+      /3 of 3 agree\s+On “Postgres”.*The chairman differs/s,
+    );
   });
 
   test("on a phone the verdict comes before a long answer, and leads to each part", async () => {

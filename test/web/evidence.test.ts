@@ -96,7 +96,9 @@ inBrowser("seeing the evidence", () => {
     const { url, write, cli, cwd, provider } = await startTrustedServer({
       settings: { server: { allowed_tools: ["compute"], repos: { backend: "code" } } },
       script: async (call) => {
-        if (toolResultsIn(call).length > 0) await latch.opened;
+        if (toolResultsIn(call).length > 0 || call.model === "cove/tern") await latch.opened;
+        // One member takes the same words from a file that nobody read.
+        if (call.model === "cove/tern" && call.stage === "answer") return 'So [other.ts: "MAX_TRIES = 5"].';
         return call.stage === "synthesis" ? answer : reading(call);
       },
     });

@@ -20,6 +20,8 @@ test("the page needs no token, is under 200 kB compressed, and has a strict poli
   );
   const bytes = assets.reduce((sum, { text }) => sum + gzipSync(text, { level: 9 }).length, page.text.length);
   expect(bytes).toBeLessThan(200_000);
+  // A file that the script imports at once would be a part of the first load too.
+  expect(assets.at(-1).text).not.toMatch(/\bfrom ?"\.\//);
   expect((await call("/assets/..%2Findex.js")).status).toBe(404);
   expect((await call("/v1/runs")).status).toBe(401);
 });

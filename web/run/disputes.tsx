@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { describeDisputeOutcome } from "../../src/core/report/text.js";
 import { groupLabelsByPosition } from "../../src/core/rules/disputes.js";
+import { isFailedRedo } from "../../src/core/rules/threads.js";
 import type { Dispute, Result } from "../../src/core/schema/result.js";
 import { InlineMarkdown } from "../text/markdown.js";
 import { Section, SectionWithSideHeading, StatusBadge } from "../ui/parts.js";
@@ -18,8 +19,9 @@ interface Props {
   showRuling?(): void;
 }
 
-function DisputeCard({ dispute, showRuling }: { dispute: Dispute } & Pick<Props, "showRuling">): ReactNode {
+function DisputeCard({ dispute, result, showRuling }: { dispute: Dispute } & Props): ReactNode {
   const { topic, positions, central, resolution, route } = dispute;
+  const isUnapplied = resolution?.source === "user" && isFailedRedo({ result });
   return (
     <div className="dispute">
       <header>
@@ -46,8 +48,11 @@ function DisputeCard({ dispute, showRuling }: { dispute: Dispute } & Pick<Props,
             You have ruled on this. See the answer with your ruling.
           </button>
         ) : (
-          <StatusBadge status={route} tone={resolution ? "good" : route === "framings" ? "plain" : "warn"}>
-            {describeDisputeOutcome(dispute)}
+          <StatusBadge
+            status={route}
+            tone={resolution && !isUnapplied ? "good" : route === "framings" ? "plain" : "warn"}
+          >
+            {isUnapplied ? "No chairman has written an answer with your ruling." : describeDisputeOutcome(dispute)}
           </StatusBadge>
         )}
       </footer>
@@ -61,7 +66,7 @@ function DisputeGroup({ type, result, showRuling }: { type: Dispute["type"] } & 
   return (
     <SectionWithSideHeading title={DISPUTE_KINDS[type].name} hint={DISPUTE_KINDS[type].rule}>
       {disputes.map((dispute) => (
-        <DisputeCard key={dispute.topic} dispute={dispute} showRuling={showRuling} />
+        <DisputeCard key={dispute.topic} dispute={dispute} result={result} showRuling={showRuling} />
       ))}
     </SectionWithSideHeading>
   );

@@ -2,19 +2,20 @@
 import { createContext, type ReactNode, useContext, useMemo } from "react";
 import { eventsOfType } from "../../src/core/fold/result.js";
 import { listPassages } from "../../src/core/fold/sources.js";
-import { locateCitations } from "../../src/core/rules/citations.js";
+import { findNamedSources, locateCitations } from "../../src/core/rules/citations.js";
 import { findQuotation } from "../../src/core/rules/quotes.js";
-import type { Citation } from "../../src/core/schema/result.js";
+import type { Citation, Source } from "../../src/core/schema/result.js";
 import type { RunState } from "../lib/run-state.js";
 import { Dialog } from "../ui/dialog.js";
 import { ScrollArea, StatusBadge } from "../ui/parts.js";
 
 interface Quotations {
   citations: readonly Citation[];
+  sources: readonly Source[];
   open(citation: Citation): void;
 }
 
-export const QuotationsContext = createContext<Quotations>({ citations: [], open() {} });
+export const QuotationsContext = createContext<Quotations>({ citations: [], sources: [], open() {} });
 export const useQuotations = (): Quotations => useContext(QuotationsContext);
 
 /** It is a link, and not a button, since a button cannot run on from one line to the next. */
@@ -39,10 +40,15 @@ export function QuotationLink({ citation, children }: { citation: Citation; chil
 
 /** One pair of brackets may hold several quotations, and the same words may be cited from two sources. */
 export function Quotation({ text }: { text: string }): ReactNode {
-  const { citations } = useQuotations();
-  const quote = locateCitations(text)[0]?.quote ?? "";
-  const whole = citations.filter((each) => each.quote === quote);
-  const matches = whole.length > 0 ? whole : citations.filter((each) => quote.split(/["“”]/).includes(each.quote));
+  const { citations, sources } = useQuotations();
+  const { quote = "", name = "" } = locateCitations(text)[0] ?? {};
+  const uris = findNamedSources(name, sources);
+  const ids = sources.flatMap(({ id, uri }) => (uris.includes(uri) ? id : []));
+  const isNamed = ({ source }: Citation): boolean => source === name || ids.includes(source);
+  const matches = [quote, ...quote.split(/["“”]/)].flatMap((words) => {
+    const same = citations.filter((each) => each.quote === words);
+    return same.some(isNamed) ? same.filter(isNamed) : same;
+  });
   const citation = matches.find(({ verified }) => !verified) ?? matches[0];
   if (!citation) return text;
   return (

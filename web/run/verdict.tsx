@@ -1,7 +1,7 @@
 /** What a reader needs before a long answer. Each item leads to the part of the deliberation that shows it. */
 
 import type { ReactNode } from "react";
-import { describeAgreement, splitOpenDisputes } from "../../src/core/report/agreement.js";
+import { describeAgreement, findOverruledResult, splitOpenDisputes } from "../../src/core/report/agreement.js";
 import { formatDuration, pluralize } from "../../src/core/report/text.js";
 import { isFailedRedo } from "../../src/core/rules/threads.js";
 import type { Dispute, Result } from "../../src/core/schema/result.js";
@@ -23,11 +23,21 @@ const listTopics = (disputes: readonly Dispute[]): string => disputes.map(({ top
 function describeOpenPoints(result: Result): VerdictItem {
   const { others } = splitOpenDisputes(result);
   const failed = result.citations?.filter(({ verified, in_answer }) => in_answer && !verified).length ?? 0;
+  const overruled = findOverruledResult(result);
   const report = getGateReport(result);
   const findings = report?.findings.length ?? 0;
   const points: VerdictItem[] = [
     ...(result.status === "cancelled" ? [{ summary: "The run is unfinished", part: "timeline" }] : []),
     ...(report?.verdict === "unclear" ? [{ summary: "The verdict", detail: report.rationale, part: "findings" }] : []),
+    ...(overruled
+      ? [
+          {
+            summary: "The chairman differs",
+            detail: `No member gave its result. They said ${overruled}`,
+            part: "members",
+          },
+        ]
+      : []),
     ...(findings > 0 ? [{ summary: pluralize(findings, "finding"), part: "findings" }] : []),
     ...(result.checked === false ? [{ summary: "A failed check", part: "checks" }] : []),
     ...(others.length > 0

@@ -101,7 +101,11 @@ export function TurnView({ turn, version, branch, isFocused, host }: Props): Rea
   const members = runState?.start.plan.members ?? version.result.members;
   const seats = useMemo(() => ({ members, open: openMember }), [members]);
   const citations = isLive ? undefined : result.citations;
-  const quotations = useMemo(() => ({ citations: citations ?? [], open: openCitation }), [citations]);
+  const sources = citations && result.sources;
+  const quotations = useMemo(
+    () => ({ citations: citations ?? [], sources: sources ?? [], open: openCitation }),
+    [citations, sources],
+  );
   const { spans, length } = buildTimelineSpans(runState?.events ?? [], useNow(isLive));
   const synthesis = runState?.calls.findLast(({ stage }) => stage === "synthesis");
   const report = getGateReport(result);

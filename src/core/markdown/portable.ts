@@ -28,19 +28,19 @@ export function toSafeMarkdown(source: string): string {
   return isUnsafeMarkdown(source) ? toPortableMarkdown(source) : source;
 }
 
-const isOpenFence = (raw: string): boolean => /^ {0,3}(```|~~~)/.test(raw) && !/\n {0,3}(```|~~~)[`~]*\s*$/.test(raw);
-
 function isUnsafeMarkdown(markdown: string): boolean {
   const isUnsafe = (token: Token): boolean =>
     token.type === "html" ||
     token.type === "image" ||
-    ((token.type === "link" || token.type === "def") && !/^(https?:|mailto:|#)/i.test(token.href)) ||
-    (token.type === "code" && isOpenFence(token.raw));
+    ((token.type === "link" || token.type === "def") && !/^(https?:|mailto:|#)/i.test(token.href));
   // Emphasis hides nothing, and is what takes the time.
   const reader = new Marked({ tokenizer: { emStrong: () => undefined, del: () => undefined } });
   let isFound = false;
   try {
-    reader.walkTokens(reader.lexer(markdown), (token) => {
+    // A fence that is left open would take in whatever follows the text, and could end inside another model's.
+    const tokens = reader.lexer(`${markdown}\n\n---`);
+    isFound = tokens.at(-1)?.type !== "hr";
+    reader.walkTokens(tokens, (token) => {
       isFound ||= isUnsafe(token);
     });
   } catch {
@@ -60,10 +60,11 @@ function holdsRenumberedList(block: BlockNode): boolean {
   return isRenumbered(block) || listInnerBlocks(block).some(holdsRenumberedList);
 }
 
+const DOUBTFUL_PATTERN = /\t|```|~~~|<[^\s\d=]|!\[|>[=\d]|https?:\/\/\S{0,2000}[\u3000-\u303f\uff00-\uffef]/;
+
 function isPortable(block: ParsedBlock): boolean {
-  // What an indented line is depends on what the block is put inside.
-  if (block.type === "code") return /^(```|~~~)/.test(block.raw) && !isOpenFence(block.raw) && !block.label;
-  if (/^[ >]*\t|>[=\d]|https?:\/\/\S{0,2000}[\u3000-\u303f\uff00-\uffef]/m.test(block.raw)) return false;
+  // Viewers differ on tabs, on where an address ends, and on what is code. Our own way of writing leaves no doubt.
+  if (block.type === "code" || DOUBTFUL_PATTERN.test(block.raw)) return false;
   if (block.type === "paragraph" && block.raw.includes("\n")) return false;
   const isKept = (node: InlineNode): boolean => {
     if (node.type === "text") return escapeText(node.text) === node.text;

@@ -1,4 +1,6 @@
 /** How far a run's members agreed, from what was counted. Nothing is said of what nobody compared. */
+import { sameAnswer } from "../rules/answer-equivalence.js";
+import { readShortAnswer } from "../rules/short-answer.js";
 import { countVotes, type VoteGroup } from "../rules/vote.js";
 import type { Dispute, Result } from "../schema/result.js";
 import { pluralize } from "./text.js";
@@ -33,10 +35,15 @@ export function describeAgreement(result: Result): Agreement {
   const debate = rounds.filter(({ role }) => role === "debate");
   const [debaters, { round, positions = [], sides = [] } = {}] = [debate[0]?.positions.length ?? 0, debate.at(-1)];
   if (sides.length > 0 && debaters > 1) {
-    const largest = Math.max(...sides.map(({ labels }) => labels.length));
+    const [side] = sides.toSorted((a, b) => b.labels.length - a.labels.length);
+    const largest = side?.labels.length ?? 0;
     const lost = debaters > positions.length ? `, and ${debaters - positions.length} dropped out` : "";
     const summary = largest > 1 ? `${largest} of ${debaters} agree` : "No two agree";
-    return { summary, detail: `After round ${round} of the debate${lost}`, basis: "rounds" };
+    return {
+      summary,
+      detail: `${largest > 1 ? `On “${side?.summary}”, after` : "After"} round ${round} of the debate${lost}`,
+      basis: "rounds",
+    };
   }
 
   const ranking = describeFirstPlace(result);
@@ -74,6 +81,13 @@ function describeFirstPlace({ rankings: [best], reviews }: Result): string {
   if (!best || ballots.length === 0) return "";
   const firsts = ballots.filter(([first]) => first === best.label).length;
   return `${firsts} of ${pluralize(ballots.length, "other reviewer")} put ${best.label} first`;
+}
+
+/** The members' most common result, when the chairman's own is one that none of them gave. */
+export function findOverruledResult({ answer_source, answer, members, topology }: Result): string | null {
+  const own = answer_source === "synthesis" && topology !== "sequential" ? readShortAnswer(answer ?? "") : null;
+  const results = countVotes(members.map(({ label, short_answer }) => ({ voter: label, answer: short_answer })));
+  return own && !results.some((each) => sameAnswer(each.answer, own)) ? (results[0]?.answer ?? null) : null;
 }
 
 /** The disputes that nothing has settled: those that only the user can decide, and the rest. */

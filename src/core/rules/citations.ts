@@ -74,8 +74,8 @@ export function removeCitations(text: string): string {
 }
 
 /** Where each of a text's citations stands, and what it quotes. */
-export function locateCitations(text: string): { start: number; end: number; quote: string }[] {
-  return [...findCitations(text)].flatMap(({ start, end, quote }) => (end === null ? [] : { start, end, quote }));
+export function locateCitations(text: string): { start: number; end: number; name: string; quote: string }[] {
+  return [...findCitations(text)].flatMap(({ end, ...citation }) => (end === null ? [] : { ...citation, end }));
 }
 
 const countOf = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
@@ -133,7 +133,7 @@ function splitQuotations(written: WrittenCitation): WrittenCitation[] {
 }
 
 /** A source may be named in full, by the end of its path or address, or by its title, and with a line or a page. */
-function findNamedSources(name: string, passages: readonly Passage[]): string[] {
+export function findNamedSources(name: string, passages: readonly Pick<Passage, "uri" | "title">[]): string[] {
   const toKey = (text: string): string => text.toLowerCase().replace(/^\.\/|\/$/g, "");
   const keys = [name, name.replace(PLACE_PATTERN, "")].map(toKey);
   const exact = passages.filter(({ uri }) => keys.includes(toKey(uri)));

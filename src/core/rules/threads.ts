@@ -35,7 +35,7 @@ export function toThreadOfOne(version: TurnVersion): Thread {
 }
 
 /** A redo that was cancelled, or whose chairman failed, has only a member's answer from before it. */
-export function isFailedRedo({ result }: TurnVersion): boolean {
+export function isFailedRedo({ result }: Pick<TurnVersion, "result">): boolean {
   return isRedo(result) && !(result.answer_source === "synthesis" && result.status !== "cancelled");
 }
 
