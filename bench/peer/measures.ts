@@ -28,6 +28,11 @@ async function warmed(command, work, council = {}) {
 function probed(label, work) {
   return warmed(OURS, async (server) => {
     const probes = { slowest: 0, failed: 0, going: true };
+    const idle = await inParallel(20, 1, async () => {
+      const began = performance.now();
+      await server.health();
+      return performance.now() - began;
+    });
     const probing = (async () => {
       for (; probes.going; await sleep(250)) {
         const began = performance.now();
@@ -40,7 +45,11 @@ function probed(label, work) {
     await probing;
     return [
       { measure: label, ours: `${lost} lost, peak ${Math.round(server.peakMb())} MB` },
-      { measure: "/health meanwhile", ours: `${probes.failed} failed, slowest ${Math.round(probes.slowest)} ms` },
+      {
+        measure: "/health meanwhile",
+        ours: `${probes.failed} failed, slowest ${Math.round(probes.slowest)} ms`,
+        against: `slowest of 20 when idle: ${Math.round(Math.max(...idle))} ms`,
+      },
     ];
   });
 }

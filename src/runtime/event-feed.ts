@@ -1,5 +1,5 @@
 import type { CouncilEvent } from "../core/schema/events.js";
-import { raceAbort } from "./clock.js";
+import { onAbort } from "./clock.js";
 
 /** How many live (unstored) events are kept for readers that have fallen behind. */
 const MAX_BUFFERED_LIVE_EVENTS = 2000;
@@ -36,14 +36,19 @@ export class EventFeed {
   }
 
   async *read(signal?: AbortSignal): AsyncGenerator<CouncilEvent> {
-    for (let nextIndex = 0; !signal?.aborted; ) {
-      const entry = this.#firstEntryFrom(nextIndex);
-      if (entry) {
-        nextIndex = entry.index + 1;
-        yield entry.event;
-      } else if (!this.#end) await raceAbort(new Promise<void>((wake) => this.#wake.push(wake)), signal);
-      else if ("error" in this.#end) throw this.#end.error;
-      else return;
+    const stopListening = onAbort(signal, () => this.#wakeReaders());
+    try {
+      for (let nextIndex = 0; !signal?.aborted; ) {
+        const entry = this.#firstEntryFrom(nextIndex);
+        if (entry) {
+          nextIndex = entry.index + 1;
+          yield entry.event;
+        } else if (!this.#end) await new Promise<void>((wake) => this.#wake.push(wake));
+        else if ("error" in this.#end) throw this.#end.error;
+        else return;
+      }
+    } finally {
+      stopListening();
     }
   }
 

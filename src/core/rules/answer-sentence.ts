@@ -80,7 +80,7 @@ export function readAnswerSentence(lines: readonly string[]): string | null {
   const joined = lines
     .map(removeEmphasis)
     .join("\n")
-    .replace(/(?<=\banswer is:?)\n/gi, " ");
+    .replace(/(\banswer is:?)\n/gi, "$1 ");
   const reasonedOptions = new Set<string>();
   for (const line of joined.split("\n").toReversed()) {
     const match = [...line.matchAll(ANSWER_IS_PATTERN)].at(-1);

@@ -16,12 +16,12 @@ const MIN_PARTIAL_ECHO_LENGTH = 120;
 const MIN_STATEMENT_LENGTH = 24;
 
 export function isBlank(reply: string): boolean {
-  return LONE_TOKEN_PATTERN.test(reply.replace(INVISIBLE_PATTERN, ""));
+  return !/^\w/.test(reply) && LONE_TOKEN_PATTERN.test(reply.replace(INVISIBLE_PATTERN, ""));
 }
 
 /** A member may have been asked about this very operator, but no later stage has it as its whole reply. */
 export function isPlaceholder(reply: string, stage: Stage): boolean {
-  return stage !== "answer" && /^[.…`]+$/.test(reply.replace(INVISIBLE_PATTERN, ""));
+  return stage !== "answer" && !/^(?:```)?\w/.test(reply) && /^[.…`]+$/.test(reply.replace(INVISIBLE_PATTERN, ""));
 }
 
 const normalize = (text: string): string => text.replace(TURN_MARKER_PATTERN, "").replace(INVISIBLE_PATTERN, "");
@@ -56,9 +56,27 @@ function listJsonTexts(value: unknown): string[] {
   return Object.entries(value).flatMap(([key, field]) => (/^(role|type|model)$/.test(key) ? [] : listJsonTexts(field)));
 }
 
+const SAMPLE_LENGTH = 200;
+/** A marker that the sample cuts in two is not removed, so only this much of a sample's outer end is compared. */
+const COMPARED_LENGTH = 8;
+const MIN_SAMPLE_LENGTH = 60;
+
+/** An echo begins as a turn does, or ends as the last one does. Nearly every reply is cleared without reading the prompt. */
+function mayBeEcho(reply: string, texts: readonly string[]): boolean {
+  const sample = (text: string, isEnd: boolean): string => {
+    const kept = normalize(isEnd ? text.slice(-SAMPLE_LENGTH) : text.slice(0, SAMPLE_LENGTH));
+    if (text.length > SAMPLE_LENGTH && kept.length < MIN_SAMPLE_LENGTH) return "";
+    return isEnd ? kept.slice(-COMPARED_LENGTH) : kept.slice(0, COMPARED_LENGTH);
+  };
+  const [start, end, last = ""] = [sample(reply, false), sample(reply, true), texts.at(-1)];
+  if (!start || !end || end.endsWith(sample(last, true))) return true;
+  return [...texts.slice(0, 2), last].some((text) => start.startsWith(sample(text, false)));
+}
+
 function isPlainEcho(reply: string, messages: readonly MultipartMessage[], stage: Stage): boolean {
-  const echo = normalize(reply);
   const texts = messages.map(getMessageText);
+  if (!mayBeEcho(reply, texts)) return false;
+  const echo = normalize(reply);
   const turns = texts.map(normalize);
   const whole = turns.join("");
   const last = turns.at(-1) ?? "";

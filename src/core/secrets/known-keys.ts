@@ -37,12 +37,13 @@ export class KnownKeys {
   }
 
   find(text: string): [start: number, end: number][] {
-    if (this.#keys.length === 0) return [];
+    if (!this.#keys.some((key) => text.includes(key))) return [];
     return Array.from(text.matchAll(this.#pattern), ({ 0: key, index }) => [index, index + key.length]);
   }
 
   withhold(text: string): string {
-    return this.#keys.length === 0 ? text : text.replace(this.#pattern, KEY_PLACEHOLDER);
+    // Most texts are the names of fields, which are shorter than any key.
+    return text.length < (this.#keys.at(-1)?.length ?? Infinity) ? text : text.replace(this.#pattern, KEY_PLACEHOLDER);
   }
 
   /** For a text that may stop in the middle of a key. */

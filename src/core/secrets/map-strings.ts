@@ -25,10 +25,14 @@ export function mapStrings<T>(value: T, change: StringMapper): T {
       const items = item.map((each) => visit(each, field));
       return items.every((each, index) => Object.is(each, item[index])) ? item : items;
     }
-    const before = Object.entries(item);
-    const after = before.map(([name, each]) => [change(name, ""), visit(each, name)]);
-    const isSame = before.every(([name, each], at) => name === after[at]?.[0] && Object.is(each, after[at]?.[1]));
-    return isSame ? item : Object.fromEntries(after);
+    let isSame = true;
+    const entries = Object.entries(item);
+    for (const entry of entries) {
+      const [name, each] = entry;
+      [entry[0], entry[1]] = [change(name, ""), visit(each, name)];
+      isSame &&= entry[0] === name && Object.is(entry[1], each);
+    }
+    return isSame ? item : Object.fromEntries(entries);
   };
   return visit(value, "") as T;
 }

@@ -5,6 +5,7 @@ import { getRequestListener } from "@hono/node-server";
 import { CouncilError, getErrorMessage } from "../../core/schema/errors.js";
 import { isLoopback } from "../../providers/gateway.js";
 import { normalizeHostname } from "./guards.js";
+import { RequestPacer } from "./pacing.js";
 
 /** How long the last replies get to be sent, once every run has ended. */
 const CLOSE_GRACE_MS = 500;
@@ -31,10 +32,13 @@ export async function listen(
   port: number,
 ): Promise<ListeningServer> {
   // Left to itself, the listener replaces the global Request and Response, which the model calls use too.
-  const server = createServer(
-    { keepAliveTimeout: KEEP_ALIVE_MS },
-    getRequestListener(app.fetch, { overrideGlobalObjects: false }),
-  );
+  const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const pacer = new RequestPacer();
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+    if (request.method !== "POST") return void handle(request, response);
+    // A caller that has hung up meanwhile is not served, since nothing would tell its run to stop.
+    pacer.add(() => void (request.socket.destroyed || handle(request, response)));
+  }).on("connection", () => pacer.noteConnection());
   try {
     await once(server.listen({ host: host.replace(/^\[|\]$/g, ""), port, backlog: CONNECTION_BACKLOG }), "listening");
   } catch (cause) {
