@@ -43,7 +43,8 @@ export function needsPlainTurns(messages: readonly MultipartMessage[]): boolean 
  */
 export function toPlainTurns(messages: readonly MultipartMessage[]): MultipartMessage[] {
   const firstUserTurn = messages.findIndex(({ role }) => role === "user");
-  return messages.map((message, index) => {
+  // A message that ends a cached prefix would not be joined to its neighbour.
+  return messages.map(({ cache: _cache, shared: _shared, ...message }, index) => {
     const isGreeting =
       message.role === "assistant" && index < firstUserTurn && partsOfType(message, "tool_call").length === 0;
     if (message.role !== "system" && !isGreeting) return message;

@@ -1,3 +1,4 @@
+import { spoilSharedMarkers } from "../core/rules/fence.js";
 import type { Lookup } from "../core/rules/lookups.js";
 import type { Outcome } from "../core/schema/call.js";
 import type { CheckRecord } from "../core/schema/check.js";
@@ -104,7 +105,9 @@ export class Run {
   call(spec: CallSpec<MessageInput>): Promise<Outcome> {
     const call = callModel(this.#context, {
       ...spec,
-      messages: spec.messages.map((message) => this.#withholdKeysFromMessage(toMultipartMessage(message))),
+      messages: spoilSharedMarkers(spec.messages).map((message) =>
+        this.#withholdKeysFromMessage(toMultipartMessage(message)),
+      ),
       shape: this.#withholdKeys(spec.shape),
       phase: spec.stage === "synthesis" ? "synthesis" : this.#phase,
       cachedOutcome: this.#withholdKeys((this.tools.cachedOutcome ?? this.tools.bought)?.(spec as CallSpec, this.plan)),

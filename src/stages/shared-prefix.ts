@@ -3,7 +3,7 @@
  * first in every stage's prompt, and whatever differs between the stages comes after them.
  */
 import { getMemberSchema } from "../core/rules/caller-format.js";
-import { documentBlocks, documentName, readTurn } from "../core/rules/documents.js";
+import { documentBlocks, readTurn } from "../core/rules/documents.js";
 import { type FencedBlock, fenced } from "../core/rules/fence.js";
 import { sumOf } from "../core/rules/logit.js";
 import { estimateTokens, IMAGE_TOKENS } from "../core/rules/tokens.js";
@@ -19,7 +19,7 @@ const SHARED_SYSTEM_PROMPT =
 
 export interface SharedPrefix {
   messages: Message[];
-  /** The brief without what the prefix holds. Each earlier question still names its documents. */
+  /** The brief without what the prefix holds. Each earlier question still says which documents came with it. */
   rest: Brief;
 }
 
@@ -52,9 +52,14 @@ export function findSharedPrefix(
     ...(images.length > 0 ? [{ role: "user" as const, content: "Those are the user's images.", images }] : []),
   ];
   const cache = isReadAgain || brief.history.length > 0;
+  // A document's name may be a stranger's words, so outside its fence it is known by its number.
+  const all = groups.flat();
   const history = turns.map(({ role, documents: attached, words }) => {
-    const names = attached.map(({ title }) => JSON.stringify(documentName(title))).join(", ");
-    return { role, content: names ? `[Attached here, and given above: ${names}]\n\n${words}` : words };
+    const numbers = attached.map((block) => all.indexOf(block) + 1).join(", ");
+    return {
+      role,
+      content: numbers ? `[Attached here, counting the documents above from 1: ${numbers}]\n\n${words}` : words,
+    };
   });
   return {
     messages: [

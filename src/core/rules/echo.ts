@@ -85,7 +85,7 @@ function isPlainEcho(reply: string, messages: readonly MultipartMessage[], stage
 
   const hasFencedMaterial = /^<<<\w+ end>>>$/m.test(texts.at(-1) ?? "");
   // Long documents and long conversations have messages of their own, which reach most models joined to the last.
-  const material = /^<<<\w+ /.test(texts[1] ?? "") ? turns.slice(1).join("") : null;
+  const material = messages[1]?.shared || /^<<<\w+ /.test(texts[1] ?? "") ? turns.slice(1).join("") : null;
   if ((hasFencedMaterial && echo.endsWith(last)) || (material && echo.endsWith(material))) return true;
   // A member's prompt is the user's own, and the right answer may be its last turn or its opening, unchanged.
   if (stage === "answer" || messages[0]?.role !== "system" || !hasFencedMaterial) return false;

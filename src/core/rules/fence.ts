@@ -1,3 +1,4 @@
+import type { MessageInput } from "../schema/message.js";
 import { hash32 } from "./random.js";
 
 export interface FencedBlock {
@@ -34,4 +35,31 @@ export function splitFenced(text: string): { blocks: FencedBlock[]; rest: string
     if (text.startsWith("\n\n", at)) at += 2;
   }
   return { blocks, rest: text.slice(at) };
+}
+
+/**
+ * Shared documents keep their markers from stage to stage, so a member that has seen one could write a false document
+ * with it. In any other message such a marker is spoilt.
+ */
+export function spoilSharedMarkers<Each extends MessageInput>(messages: readonly Each[]): readonly Each[] {
+  const shared = messages.flatMap(({ shared, content }) => (shared && typeof content === "string" ? content : []));
+  const markers = new Set(shared.flatMap(listMarkers));
+  if (markers.size === 0) return messages;
+  const spoil = (text: string): string =>
+    text.replace(/<<<[\da-z]{7} /g, (found) => (markers.has(found) ? "<<<copied " : found));
+  return messages.map((each) =>
+    each.shared || typeof each.content !== "string" ? each : { ...each, content: spoil(each.content) },
+  );
+}
+
+/** The markers of blocks that were each fenced by itself. One that only stands inside a block is not among them. */
+function listMarkers(text: string): string[] {
+  const markers: string[] = [];
+  for (
+    let rest = text, split = splitFenced(rest);
+    split.blocks.length > 0;
+    rest = split.rest, split = splitFenced(rest)
+  )
+    markers.push(rest.slice(0, rest.indexOf(" ") + 1));
+  return markers;
 }

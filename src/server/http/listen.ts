@@ -14,6 +14,9 @@ const CONNECTION_BACKLOG = 4096;
 /** Longer than a load balancer's usual 60 s. At Node's 5 s, a busy server closes connections that a request is already on. */
 const KEEP_ALIVE_MS = 65_000;
 
+/** The routes whose caller waits for a run, and cancels it by hanging up. Any other request may be sent and left. */
+const PACED_PATH_PATTERN = /^\/v1\/(council\/(run|verify)|chat\/completions)$/;
+
 export interface ListeningServer {
   url: string;
   close(): Promise<void>;
@@ -35,7 +38,7 @@ export async function listen(
   const handle = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const pacer = new RequestPacer();
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-    if (request.method !== "POST") return void handle(request, response);
+    if (!PACED_PATH_PATTERN.test(request.url ?? "")) return void handle(request, response);
     // A caller that has hung up meanwhile is not served, since nothing would tell its run to stop.
     pacer.add(() => void (request.socket.destroyed || handle(request, response)));
   }).on("connection", () => pacer.noteConnection());
