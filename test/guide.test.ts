@@ -25,7 +25,7 @@ function script(call) {
 
 test("every command of the guide works", { timeout: 300_000 }, async () => {
   const { provider, write, cwd, env } = await world({ script, listed: ["owl", "hare", "tern", "camel"] });
-  write("llm_council.yaml", blocksOf("yaml")[0].replace("http://127.0.0.1:8000/v1", provider.url));
+  write("llm_council.yaml", blocksOf("yaml")[0].replace("http://127.0.0.1:8080/v1", provider.url));
   const [header, ...rows] = blocksOf("csv")[0].trim().split("\n");
   write(
     "questions.csv",
@@ -60,6 +60,9 @@ test("every command of the guide works", { timeout: 300_000 }, async () => {
     /pass/i,
     /best member/,
     /billing/,
+    /lab\/camel/,
+    /panel\.json/,
+    /billing/,
   ];
   const commands = blocksOf("sh").flatMap((block) => block.trim().split("\n"));
   expect(commands).toHaveLength(expected.length);
@@ -67,5 +70,18 @@ test("every command of the guide works", { timeout: 300_000 }, async () => {
   expect(readFileSync(join(cwd, "decision.md"), "utf8")).toMatch(
     /Turn 1.*We are four people.*Turn 2.*Which parts of our code/s,
   );
-  expect(provider.calls.findLast(({ prompt }) => prompt.includes("Which parts")).prompt).toContain("40 jobs a second");
+  expect(provider.calls.findLast(({ prompt }) => prompt.includes("Which parts")).prompt).toMatch(
+    /40 jobs a second.*We are four people/s,
+  );
+});
+
+test("eval says that a price which is set later does not reach its saved answers", async () => {
+  const { cli, write, configure } = await world({ script: () => "Answer: 2" });
+  write("questions.csv", "question,gold\nOne and one?,2\n");
+  const evaluate = async () =>
+    Object.values(await cli(["eval", "questions.csv", "--models", "acme/owl,bolt/hare"])).join();
+  expect(await evaluate()).not.toContain("set later");
+  const price = { input: 1, output: 2 };
+  configure({ prices: { "acme/owl": price, "bolt/hare": price, "dune/camel": price } });
+  expect(await evaluate()).toContain("A price that is set later does not reach them");
 });

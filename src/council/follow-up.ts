@@ -89,7 +89,10 @@ async function loadEarlierRun(store: Store, reference: string): Promise<EarlierR
       `Run ${run_id} ended in tool calls, whose results only its own client can give. Name another run, or ask a new question.`,
     );
   const { brief, plan } = getStartEvent(events);
-  const question = writeQuestionTurn(documentBlocks(brief), brief.question);
+  const words = brief.ruling
+    ? `${brief.question}\n\nOn what was left to me, I decided: ${brief.ruling}`
+    : brief.question;
+  const question = writeQuestionTurn(documentBlocks(brief), words);
   return {
     runId: run_id,
     plan,

@@ -45,6 +45,13 @@ const OLD_LOOKUPS_NOTICE =
 const OLD_CHECKS_NOTICE =
   "Saved runs were reused, with the verdicts that the check gave at the time. If its script or its tests have changed, change the command's text too, as by adding a comment.";
 
+const OLD_PRICES_NOTICE =
+  "Saved answers were reused, and the cost of some was unknown when they were made. A price that is set later does not reach them. Use --no-save to ask again.";
+
+/** An answer that came with its row has no time either. */
+const hasUnpricedAnswer = ({ members }: RowEvaluation): boolean =>
+  [...members.values()].some(({ usage, time_ms }) => usage.cost_usd === null && time_ms !== null);
+
 /** It makes no call. Whatever is wrong with the file or the options is refused here. */
 export async function beginEvaluation(
   council: Council,
@@ -83,7 +90,9 @@ export async function beginEvaluation(
     runsPerRow: hasUnpricedModel ? 1 : singleMembers.size || 1,
   });
   const executor = createLocalExecutor(council, onNotice);
+  let hasReused = false;
   const onSavedRun = ({ plan }: EvalMethod): void => {
+    hasReused = true;
     const caveats = [plan.tools && OLD_LOOKUPS_NOTICE, plan.check && OLD_CHECKS_NOTICE];
     for (const notice of caveats) if (notice && !notices.includes(notice)) notices.push(notice);
   };
@@ -103,6 +112,8 @@ export async function beginEvaluation(
       else found.set(row, evaluated);
       if (evaluated !== null) rowEnded(budget.knownUsd);
     });
+    if (hasReused && !hasUnpricedModel && !again && [...found.values()].some(hasUnpricedAnswer))
+      notices.push(OLD_PRICES_NOTICE);
     return { evaluated: pending.flatMap((row) => found.get(row) ?? []), stopped };
   };
   return { rows, setup, budget, badRows, notices, evaluateRows };
