@@ -59,7 +59,10 @@ export function buildSharedFailureTable({ shared_failures }: Evaluation): string
 }
 
 export function describePanels({ panels = [] }: Evaluation): string[] {
-  return panels.map(({ members }, index) => `Panel ${index + 1} is a calibrated vote of ${members.join(", ")}.`);
+  return panels.map(
+    ({ members }, index) =>
+      `Panel ${index + 1} is a calibrated vote of ${members.join(", ")}. Its row scores the search at that price, which may have chosen other members in some folds. To score these members, give them as --models.`,
+  );
 }
 
 export function buildEvaluationRemarks({ unanimity, judge }: Evaluation): string[] {
