@@ -70,7 +70,9 @@ function describeVote({ calibration }: Result, groups: readonly VoteGroup[]): Ag
 }
 
 /** A reviewer's view of its own answer says little, so only the others are counted. */
-function describeFirstPlace({ rankings: [best], reviews }: Result): string {
+function describeFirstPlace({ rankings, reviews }: Result): string {
+  const [best, ...tied] = rankings.filter(({ rank }) => rank === rankings[0]?.rank);
+  if (tied.length > 0) return `${tied.length + 1} answers tied for first place`;
   const ballots = reviews
     .filter(
       ({ status, label, ranking_labels }) => status === "ok" && label !== best?.label && ranking_labels.length > 0,
