@@ -146,6 +146,20 @@ describe("money", () => {
 });
 
 describe("the library", () => {
+  test("an observer that wants no deltas gets every other event, in order", async () => {
+    const { council } = await world();
+    const made = council();
+    const run = made.ask("q");
+    const collect = async (events) => {
+      const seen = [];
+      for await (const event of events) seen.push(event);
+      return seen;
+    };
+    const [all, others] = await Promise.all([collect(run), collect(made.watch(await run.started, { deltas: false }))]);
+    expect(others).toEqual(all.filter(({ type }) => type !== "call.delta"));
+    expect(others.length).toBeLessThan(all.length);
+  });
+
   test("leaving the loop cancels the run; an observer's leaving does not", async () => {
     const { council, provider } = await world({ script: ({ stage }) => ({ hang: stage === "synthesis" }) });
     const run = council().ask("q");

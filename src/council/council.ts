@@ -173,14 +173,18 @@ export class Council {
   /** Follows a saved run to its end, whichever process runs it. Deltas come only from a run of this council. */
   async *watch(
     run: string,
-    { after = 0, signal = new AbortController().signal }: { after?: number; signal?: AbortSignal } = {},
+    {
+      after = 0,
+      signal = new AbortController().signal,
+      deltas,
+    }: { after?: number; signal?: AbortSignal; deltas?: boolean } = {},
   ): AsyncGenerator<CouncilEvent> {
     // A run of this council is followed without asking the store, which may be locked.
     const run_id = this.#localRuns.get(run) ? run : (await this.store.find(run)).run_id;
     const live = this.#localRuns.get(run_id)?.handle;
     if (!live) return yield* watchStoredRun(this.store, run_id, after, signal);
     let seq = 0;
-    for await (const event of live.watch(signal)) {
+    for await (const event of live.watch(signal, { deltas })) {
       seq = event.seq ?? seq;
       if (seq > after || (seq === after && event.seq === undefined)) yield event;
     }

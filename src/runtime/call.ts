@@ -198,7 +198,7 @@ async function callWithRetries(
   let streamed = "";
   const onDelta = (channel: "text" | "reasoning", text: string): void => {
     if (channel === "text" && streamed.length < MAX_BROKEN_REPLY_LENGTH) streamed += text;
-    journal.publish({ type: "call.delta", ...identity, channel, text });
+    journal.publish({ type: "call.delta", key: spec.key, stage, seat: seat.name, model: seat.model, channel, text });
   };
   const broken: Pick<Outcome, "broken_replies"> = {};
   /** The output cap that the account's credit can pay for, once the provider has named one. */

@@ -2,7 +2,7 @@ import { withoutImageData } from "../core/rules/images.js";
 import type { CouncilEvent } from "../core/schema/events.js";
 import type { Result } from "../core/schema/result.js";
 import { onAbort } from "./clock.js";
-import { EventFeed } from "./event-feed.js";
+import { EventFeed, type FeedReadOptions } from "./event-feed.js";
 
 /** What a handle gives to the work that it tracks. */
 export interface RunSignalAndPublisher {
@@ -64,8 +64,8 @@ export class RunHandle<T = Result> implements PromiseLike<T>, AsyncIterable<Coun
   }
 
   /** The events from the beginning, for an observer. Leaving the loop early does not affect the run. */
-  watch(signal?: AbortSignal): AsyncIterable<CouncilEvent> {
-    return this.#feed.read(signal);
+  watch(signal?: AbortSignal, options?: FeedReadOptions): AsyncIterable<CouncilEvent> {
+    return this.#feed.read(signal, options);
   }
 
   /** The events from the beginning, for the caller who waits: leaving the loop early cancels the run. */

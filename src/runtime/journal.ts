@@ -129,8 +129,9 @@ export class Journal {
     return this.#waitForLastWrites(this.#writer.release());
   }
 
+  /** The body becomes the event, without a copy, since there is one for each streamed piece. */
   publish(body: LiveEventBody): void {
-    const event = { ...body, ...this.#runIdAndTime() };
+    const event = Object.assign(body, this.#runIdAndTime());
     if (this.storeWaits.isAhead && this.#unpublished.length > 0) this.#unpublished.push(event);
     else this.#options.publish(event);
   }

@@ -150,7 +150,7 @@ export class CouncilService {
 
   /** The result, or the result so far if the signal aborts first. Aborting does not affect the run. */
   async waitForResult(run: string, signal: AbortSignal, onEvent?: (event: CouncilEvent) => void): Promise<Result> {
-    for await (const event of this.council.watch(run, { signal })) {
+    for await (const event of this.council.watch(run, { signal, deltas: false })) {
       if (event.type === "run.finished") return event.result;
       onEvent?.(event);
     }

@@ -9,7 +9,7 @@ import type { PeerReview } from "../core/schema/result.js";
 import type { Run } from "../runtime/run.js";
 import type { Answer } from "./answer.js";
 import { userInputBlocks } from "./prompt.js";
-import { buildBallotRepairInstructions, buildBallotSchema, buildReviewPrompt } from "./review-prompt.js";
+import { buildBallotRepairInstructions, buildReviewPrompt, getBallotSchema } from "./review-prompt.js";
 import { requestStructuredReply } from "./structured-reply.js";
 
 export interface BallotResult {
@@ -45,7 +45,7 @@ export async function requestBallot(
   const labels = shown.map((_, index) => responseLabelAt(index));
   const material = [...userInputBlocks(brief).map(({ text }) => text), ...shown.map(({ blind }) => blind)];
   const messages = buildReviewPrompt(run, brief, shown);
-  const shape = buildBallotSchema(shown.length);
+  const shape = getBallotSchema(shown.length);
   const {
     value: ballot,
     outcome,
@@ -56,7 +56,7 @@ export async function requestBallot(
     { key: `${scope}review/${seat.name}`, stage: "review", seat, messages, shape, release },
     {
       read: (text) => readBallot(text, labels, material),
-      repairShape: () => buildBallotSchema(shown.length, { isRepair: true }),
+      repairShape: () => getBallotSchema(shown.length, { isRepair: true }),
     },
     {
       key: `${scope}repair/${seat.name}`,

@@ -51,8 +51,18 @@ export function buildBallotRepairInstructions(run: Run, count: number): string {
 /** A JSON Schema can admit only orderings by listing them, which is practical for a few answers. */
 const MAX_ANSWERS_FOR_RANKING_ENUM = 4;
 
+const ballotSchemas = new Map<string, ResponseSchema>();
+
+/** Every review of this many answers has the same schema, so it is built once. */
+export function getBallotSchema(count: number, { isRepair = false } = {}): ResponseSchema {
+  const key = `${count} ${isRepair}`;
+  const schema = ballotSchemas.get(key) ?? buildBallotSchema(count, isRepair);
+  ballotSchemas.set(key, schema);
+  return schema;
+}
+
 /** The critiques come first, so that the ranking can follow from them. A repair asks for the ranking alone. */
-export function buildBallotSchema(count: number, { isRepair = false } = {}): ResponseSchema {
+function buildBallotSchema(count: number, isRepair: boolean): ResponseSchema {
   const letters = responseLetters(count);
   const letterList = { type: "array", items: { enum: letters }, minItems: count, maxItems: count };
   const ranking = count <= MAX_ANSWERS_FOR_RANKING_ENUM ? { enum: permutations(letters) } : letterList;

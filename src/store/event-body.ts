@@ -29,6 +29,8 @@ export const digestOf = (json: string): string => createHash("sha256").update(js
 
 export function writeEventBody(event: StoredEvent): { body: string; contents: Contents } {
   const contents: Contents = new Map();
+  const whole = JSON.stringify(event);
+  if (whole.length < MIN_CONTENT_LENGTH) return { body: whole, contents };
   const references: ParsedBody["references"] = {};
   const body = JSON.stringify(
     event,

@@ -28,8 +28,11 @@ export const SQLITE_DIALECT: SqlDialect = {
 /** After this long behind another connection's lock, the store counts as unavailable. */
 const LOCK_WAIT_MS = 2000;
 const LOCK_RETRY_MS = 5;
-/** Keeps one commit, and so the wait of a read behind it, short. */
-const MAX_WRITES_PER_COMMIT = 256;
+/**
+ * Keeps one commit, and so the wait of a read behind it, short. The runs of one commit also go on in one turn of the
+ * event loop, and a health check waits behind them.
+ */
+const MAX_WRITES_PER_COMMIT = 48;
 
 type Reply = ThreadReply | { status: "refused"; error: unknown };
 

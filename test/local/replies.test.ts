@@ -6,7 +6,7 @@ import { afterAll, expect, test } from "vitest";
 import { z } from "zod";
 import { generateReply, loadModel } from "../../src/providers/local/decode.js";
 import { importLlamaCpp, startLlama } from "../../src/providers/local/engine.js";
-import { buildBallotSchema } from "../../src/stages/review-prompt.js";
+import { getBallotSchema } from "../../src/stages/review-prompt.js";
 import { repacked } from "./setup.js";
 
 // Random weights know nothing of JSON, so any structure in a reply comes from the runtime.
@@ -33,7 +33,7 @@ async function reply(content: string, request, loaded = tiny) {
 test.each([2, 3, 5, 26])(
   "a tiny model's ballot over %i answers is an ordering of them, and nothing more",
   async (count) => {
-    const shape = buildBallotSchema(count);
+    const shape = getBallotSchema(count);
     const { ranking, ...rest } = JSON.parse((await reply("Rank.", { shape, max_tokens: 4 })).text);
     expect(ranking.toSorted()).toEqual(shape.orderOf);
     expect(rest).toEqual({});
@@ -41,7 +41,7 @@ test.each([2, 3, 5, 26])(
 );
 
 test("the order is the model's, and a larger model may add critiques", async () => {
-  const shape = buildBallotSchema(4);
+  const shape = getBallotSchema(4);
   const ballots = [];
   for (const prompt of "abcdefgh") {
     const { text } = await reply(prompt.repeat(30), { shape, max_tokens: 60 }, { ...tiny, isTiny: false });

@@ -16,7 +16,7 @@ const MIN_PARTIAL_ECHO_LENGTH = 120;
 const MIN_STATEMENT_LENGTH = 24;
 
 export function isBlank(reply: string): boolean {
-  return !/^\w/.test(reply) && LONE_TOKEN_PATTERN.test(reply.replace(INVISIBLE_PATTERN, ""));
+  return !/^[\w`#*{]/.test(reply) && LONE_TOKEN_PATTERN.test(reply.replace(INVISIBLE_PATTERN, ""));
 }
 
 /** A member may have been asked about this very operator, but no later stage has it as its whole reply. */

@@ -36,7 +36,7 @@ export async function observeRun(handle: RunHandle<unknown>, { observers, report
     }
   };
   try {
-    for await (const event of handle.watch()) {
+    for await (const event of handle.watch(undefined, { deltas: false })) {
       if (event.type === "run.started")
         active = observers.map((observer) => observer({ start: event, cancel: () => handle.cancel() }));
       const isReused = event.type === "call.finished" && event.reused;
