@@ -27,7 +27,7 @@ export function scoreAgainstGold({ gold, options }: RowWithGoldAnswer): AnswerSc
   return { scoreOf: ({ short_answer }) => Number(short_answer !== null && isRight(short_answer)), grades: [] };
 }
 
-const isProse = (text: string): boolean => /(?:\p{L}+[,.]? ){3}/u.test(text) || isSentence(text);
+const isProse = (text: string): boolean => /(?<!\p{L})(?:\p{L}+[,.]? ){3}/u.test(text) || isSentence(text);
 
 /** Whether a reply could not be compared with the gold answer at all: it names no option, or is prose in place of a number. */
 export function isUnreadable({ gold, options }: RowWithGoldAnswer, answer: string | null): boolean {

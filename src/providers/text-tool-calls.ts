@@ -17,11 +17,15 @@ export function readToolCallsInText(model: Model): Model {
     async send(request) {
       if (!request.tools) return model.send(request);
       let [shown, held] = ["", ""];
+      let holdsTag = false;
       const onDelta: ModelRequest["onDelta"] = (channel, text) => {
         if (channel !== "text") return request.onDelta(channel, text);
         held += text;
+        // Searching all that is held again for each piece would take quadratic time.
+        if (holdsTag && held.length <= MAX_HELD_LENGTH) return;
         const free = held.slice(0, held.length > MAX_HELD_LENGTH ? undefined : findTagStart(held));
         [shown, held] = [shown + free, held.slice(free.length)];
+        holdsTag = held.startsWith(TOOL_CALL_TAG);
         request.onDelta("text", free);
       };
       const result = await model.send({ ...request, onDelta });

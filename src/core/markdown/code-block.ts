@@ -9,5 +9,5 @@ export function markdownCodeBlock(text: string, language = ""): string {
 
 export function markdownCodeSpan(text: string): string {
   const [fence, padding] = [fenceFor(text, 1), /^[` ]|[` ]$/.test(text) ? " " : ""];
-  return `${fence}${padding}${text.replace(/\s*\n\s*/g, " ")}${padding}${fence}`;
+  return `${fence}${padding}${text.replace(/(?<!\s)\s*\n\s*/g, " ")}${padding}${fence}`;
 }

@@ -108,8 +108,8 @@ export function quotesCode(written: string, passages: readonly Passage[]): boole
       .map((passage) => ({ ...passage, uri: "", text: removeComments(passage.text) })),
   );
   const isShortStatement = (quote: string): boolean =>
-    /\w.*[;)]|=/.test(quote) &&
-    sources.flat().some(({ text }) => text.split("\n").some((line) => line.trim() === quote));
+    sources.flat().some(({ text }) => text.split("\n").some((line) => line.trim() === quote)) &&
+    /\w.*[;)]|=/.test(quote);
   const unnumbered = written.replace(/^```\w*\n|\n```$/g, "").replace(/^ *(?:\d+ {1,3}|(?=\+ ))(?:\+ )?/gm, "");
   return [written, unnumbered]
     .map((quote) => removeComments(quote).trim())

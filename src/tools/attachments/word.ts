@@ -54,7 +54,7 @@ function writeTable(table: HTMLTableElement, converter: TurndownService): string
       while (grid[top]?.[left] !== undefined) left++;
       const text = converter
         .turndown(cell.innerHTML)
-        .replace(/\s*\n\s*/g, " ")
+        .replace(/(?<!\s)\s*\n\s*/g, " ")
         .replaceAll("|", "\\|");
       const countSpan = (name: string): number => Number(cell.getAttribute(name) ?? 1);
       for (const line of grid.slice(top, top + countSpan("rowspan")))
