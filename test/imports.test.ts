@@ -22,7 +22,7 @@ async function listImports(args: string[]) {
 test("--help loads the argument parser and no command's work", async () => {
   const { packages, files } = await listImports(["--help"]);
   expect(packages).toEqual(["commander"]);
-  expect(files.filter((file) => !file.startsWith("cli/commands/"))).toEqual([
+  expect(files).toEqual([
     "cli/define",
     "cli/main",
     "cli/program",
