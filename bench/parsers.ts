@@ -78,6 +78,7 @@ const names = process.argv.slice(2);
 const PARSERS = Object.fromEntries(
   Object.entries(ALL_PARSERS).filter(([name]) => names.length === 0 || names.some((start) => name.startsWith(start))),
 );
+if (Object.keys(PARSERS).length === 0) throw new Error(`Choose from ${Object.keys(ALL_PARSERS).join(", ")}.`);
 
 // biome-ignore format: a table of fragments
 const PIECES = [

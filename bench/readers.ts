@@ -17,6 +17,7 @@ import { paragraph, writePdf, writePng, writeWord } from "../test/tools/sample-f
 
 const DAMAGED_FILES = 100;
 const USUAL_LINES = 1000;
+const CRASH_OR_LIMIT_PATTERN = /stopped without a result|takes more than the limit/;
 const folder = mkdtempSync(join(tmpdir(), "council-bench-"));
 
 const lines = (count: number, write: (text: string) => string): string[] =>
@@ -80,14 +81,17 @@ async function leastMs(work: () => Promise<unknown>): Promise<number> {
 
 const rows = [];
 for (const [reader, { write, read, parse }] of Object.entries(READERS)) {
-  const outcomes = { read: 0, refused: 0, threw: 0 };
+  // A reader that refused everything would otherwise pass.
+  await read(Buffer.from(write(20)));
+  const outcomes = { read: 0, refused: 0, failed: 0 };
   for (let seed = 0; seed < DAMAGED_FILES; seed++) {
     try {
       await read(damage(Buffer.from(write(20)), seed));
       outcomes.read++;
     } catch (error) {
-      outcomes[error instanceof CouncilError ? "refused" : "threw"]++;
-      if (!(error instanceof CouncilError)) console.log(`${reader} threw on seed ${seed}: ${error}`);
+      const isRefusal = error instanceof CouncilError && !CRASH_OR_LIMIT_PATTERN.test(error.message);
+      outcomes[isRefusal ? "refused" : "failed"]++;
+      if (!isRefusal) console.log(`${reader} failed on seed ${seed}: ${error}`);
     }
   }
   const time = (count: number): Promise<number> => {
@@ -104,4 +108,4 @@ for (const [reader, { write, read, parse }] of Object.entries(READERS)) {
 }
 console.table(rows);
 rmSync(folder, { recursive: true });
-process.exitCode = rows.some(({ threw }) => threw > 0) ? 1 : 0;
+process.exitCode = rows.some(({ failed }) => failed > 0) ? 1 : 0;

@@ -4,13 +4,13 @@
  * It runs ranges of seeds on every core. With --results, each finished range is added to that file, and a later run
  * of the same code goes on from there.
  */
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
 import { parseArgs, promisify } from "node:util";
 import PQueue from "p-queue";
+import { parseStoredJson } from "../src/store/parse-stored.js";
 import { FAULTS } from "../test/simulation/models.js";
 import { simulate } from "../test/simulation/simulate.js";
 
@@ -25,20 +25,29 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const [count = 100_000, firstSeed = 0] = positionals.map(Number);
+if (!(count > 0 && firstSeed >= 0)) throw new Error("Give the count and the first seed in digits, such as 100000 0.");
 
 /** A saved range counts only for the code that it ran. */
 function digestSimulatedCode(): string {
+  const paths = ["src", "test/simulation", "test/support", "test/money/usage-forms.ts", "package-lock.json"];
+  const files = execFileSync("git", ["ls-files", "-z", ...paths], { encoding: "utf8" })
+    .split("\0")
+    .filter(Boolean);
   const hash = createHash("sha256");
-  for (const folder of ["src", "test/simulation"])
-    for (const name of readdirSync(folder, { recursive: true, encoding: "utf8" }).sort())
-      if (name.endsWith(".ts")) hash.update(readFileSync(join(folder, name)));
+  for (const file of files) hash.update(readFileSync(file));
   return hash.digest("hex").slice(0, 8);
+}
+
+/** A line that a kill cut short is left out, so its range runs again. */
+function readSavedRanges(file: string | undefined): Map<string, RangeResult> {
+  const lines = file && existsSync(file) ? readFileSync(file, "utf8").split("\n") : [];
+  const saved = lines.flatMap((line) => parseStoredJson<RangeResult & { range: string }>(line) ?? []);
+  return new Map(saved.map((result) => [result.range, result]));
 }
 
 async function runRanges(file: string | undefined): Promise<RangeResult[]> {
   const code = digestSimulatedCode();
-  const lines = file && existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
-  const saved = new Map(lines.map((line) => JSON.parse(line)).map(({ range, ...result }) => [range, result]));
+  const saved = readSavedRanges(file);
 
   const runRange = async (index: number): Promise<RangeResult> => {
     const size = Math.min(COUNCILS_A_RANGE, count - index * COUNCILS_A_RANGE);
@@ -47,7 +56,7 @@ async function runRanges(file: string | undefined): Promise<RangeResult[]> {
     if (saved.has(range)) return saved.get(range);
     const args = [...process.execArgv, process.argv[1], `${size}`, `${seed}`, "--one-range"];
     const result = JSON.parse((await promisify(execFile)(process.execPath, args, { maxBuffer: Infinity })).stdout);
-    if (file) appendFileSync(file, `${JSON.stringify({ range, ...result })}\n`);
+    if (file) appendFileSync(file, `\n${JSON.stringify({ range, ...result })}`);
     console.error(`${range}: ${result.violations.length} broke a guarantee`);
     return result;
   };

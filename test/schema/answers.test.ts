@@ -31,6 +31,12 @@ test("--schema prints the JSON alone, and the members and the chairman are all h
   expect((await json(["ask", "Which tent?"])).object).toBeNull();
 });
 
+test.each(["  ", "\u00a0", "\u3000"])("a code block that is indented with %j is read", async (indent) => {
+  const reply = `See {below}.\n${indent}\`\`\`json\n${JSON.stringify(TUNNEL)}\n\`\`\``;
+  const { result, provider } = await ask(({ stage }) => (stage === "synthesis" ? reply : undefined));
+  expect([result.object, provider.of("repair")]).toEqual([TUNNEL, []]);
+});
+
 test("a reply that does not fit gets one repair, which is told what is wrong", async () => {
   const { result, provider } = await ask(({ stage, model }) =>
     stage === "synthesis" || (stage === "answer" && model === MEMBERS[0]) ? BROKEN : undefined,

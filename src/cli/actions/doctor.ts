@@ -42,10 +42,7 @@ function formatHealth(health: Health): string {
       ["Settings", health.config_file ?? "no file"],
       ["Tier", health.tier],
       ["Keys", keys.join(", ") || "none"],
-      [
-        "Chairman",
-        `${health.chairman_model ?? "none"} (the tier's aggregator, ${health.aggregator_model}, is only a fallback candidate)`,
-      ],
+      ["Chairman", health.chairman_model ?? "none"],
       [
         "Fallback",
         `${health.chairman_fallback_mode}; candidates: ${health.chairman_fallback_candidates.join(", ") || "none"}`,

@@ -13,7 +13,7 @@ export function readJsonAnswer({ text, truncated }: { text: string; truncated: b
   const whole = parseJson(text.trim());
   // In a reply that was cut off, any smaller piece would be only a part of the answer.
   if (whole || truncated) return whole;
-  const block = text.match(/^[ \t]*```/gm)?.length === 2 ? findLastCodeBlock(text) : null;
+  const block = text.match(/^[^\S\r\n\u2028\u2029]*```/gm)?.length === 2 ? findLastCodeBlock(text) : null;
   if (block) return parseJson(block.code.trim());
   const end = Math.max(text.lastIndexOf("]"), text.lastIndexOf("}")) + 1;
   const [fromLine, fromBracket] = [/^[[{]/m, /[[{]/].map((start) => text.slice(text.search(start), end)) as [
