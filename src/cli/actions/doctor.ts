@@ -42,7 +42,10 @@ function formatHealth(health: Health): string {
       ["Settings", health.config_file ?? "no file"],
       ["Tier", health.tier],
       ["Keys", keys.join(", ") || "none"],
-      ["Chairman", health.chairman_model ?? "none"],
+      [
+        "Chairman",
+        `${health.chairman_model ?? "none"} (the tier's aggregator, ${health.aggregator_model}, is only a fallback candidate)`,
+      ],
       [
         "Fallback",
         `${health.chairman_fallback_mode}; candidates: ${health.chairman_fallback_candidates.join(", ") || "none"}`,
