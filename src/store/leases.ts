@@ -41,6 +41,8 @@ interface HeldLease {
   generation: number | undefined;
   /** The run so far, kept only where the database can be removed unnoticed, so that it can be saved again. */
   events: StoredEvent[] | undefined;
+  /** Puts back what was kept of the run beside the database, before the run is saved again. */
+  restoreFiles?(): Promise<void>;
 }
 
 /**
@@ -67,6 +69,7 @@ export class LeaseManager {
   async acquire(
     claim: (token: string) => Promise<SqlRow | undefined>,
     readEvents: () => Promise<readonly StoredEvent[]>,
+    restoreFiles?: () => Promise<void>,
   ): Promise<Lease | null> {
     if (Math.abs(Date.now() - this.#renewedAt) > HEARTBEAT_MS) await this.renew(withOutageRetries(this.#sql));
     const token = randomUUID();
@@ -78,7 +81,7 @@ export class LeaseManager {
 
     const stop = new AbortController();
     if (run.cancel_requested === 1) stop.abort("cancel");
-    const lease: HeldLease = { token, stop, generation: this.#sql.generation, events: undefined };
+    const lease: HeldLease = { token, stop, generation: this.#sql.generation, events: undefined, restoreFiles };
     this.#leases.set(token, lease);
     if (lease.generation !== undefined) lease.events = (await readEvents().catch(() => undefined))?.slice();
     return {
@@ -125,6 +128,7 @@ export class LeaseManager {
     const { generation } = this.#sql;
     const { events, token } = lease;
     await this.renew();
+    await lease.restoreFiles?.();
     const run = events?.length && (await insertRun(this.#sql, events, { token, holder: this.id, takeovers: 0 }));
     if (!run && !(await this.#wasStored(next)))
       throw new CouncilError(

@@ -27,6 +27,7 @@ import {
   type StoreWarningListener,
   type ThreadLink,
 } from "./store.js";
+import { rememberUnsavedSpend } from "./unsaved-spend.js";
 
 /**
  * How many times workers may take over a queued run. A run that crashes its worker must not be passed between workers
@@ -142,7 +143,8 @@ export abstract class SqlStore implements Store {
         taken ?? (await this.query("SELECT cancel_requested FROM runs WHERE id = ? AND hold = ?", [runId, token]))[0]
       );
     };
-    return leases.acquire(claim, () => this.events(runId));
+    const restoreUnsavedSpend = await rememberUnsavedSpend((this as Store).unsavedSpend, runId);
+    return leases.acquire(claim, () => this.events(runId), restoreUnsavedSpend);
   }
 
   async requestCancel(runId: string): Promise<void> {

@@ -51,6 +51,17 @@ test("a resumed run is saved again whole", async () => {
   expect([result.status, await council().get(runId)]).toEqual(["complete", result]);
 });
 
+test.each(ACCIDENTS)("a resumed run's unsaved spend is kept, and counted once, if %s", async (_, accident) => {
+  const { council, provider, state } = await world();
+  const made = council();
+  const runId = await made.enqueue("q");
+  copyFileSync(join(state, "council.db"), `${state}-backup`);
+  await made.store.unsavedSpend.add(runId, 0.25);
+  provider.script = ({ stage }) => void (stage === "synthesis" && accident(state));
+  expect((await made.resume(runId)).flags).not.toContain("not_saved");
+  expect(await council().store.unsavedSpend.sum(runId)).toBe(0.25);
+});
+
 test("a run that cannot be saved again is flagged, and health says why", async () => {
   const { council, provider, state } = await world();
   provider.script = ({ stage }) => {
