@@ -11,7 +11,8 @@ import { planAnswerCalls, planPeerReviewCalls, planSynthesisCall } from "./outli
 /** For work that a check can judge: one member at a time, until one passes. If none does, they work on it together. */
 export async function cascade(run: Run): Promise<Conclusion> {
   const failures: Answer[] = [];
-  for (const member of listInAskingOrder(run.plan)) {
+  const members = listInAskingOrder(run.plan);
+  for (const [index, member] of members.entries()) {
     const [answer] = (await collectAnswers(run, { scope: `${member.name}/`, members: [member] })).answers;
     // Beside the caller's tools a member only advises, and the chairman still has to act.
     if (answer && answer.checkFailure === undefined)
@@ -19,7 +20,9 @@ export async function cascade(run: Run): Promise<Conclusion> {
         ? synthesize(run, { answers: [answer] })
         : concludeWithMemberAnswer(run, answer, "passing_member", null);
     if (answer) failures.push(answer);
-    if (shouldStopForLostMember(run) || run.signal.aborted) break;
+    // A resume that must stop still replays the answers that were saved.
+    const mustStop = shouldStopForLostMember(run) || run.signal.aborted;
+    if (mustStop && !members.slice(index + 1).some((later) => hasReplied(run, later))) break;
   }
   const { ballots, standings } = await review(run, failures);
   return synthesize(run, { answers: failures, ballots, standings });
@@ -40,6 +43,10 @@ cascade.outline = (input: CallPlanningInput): PlannedCalls[] => {
     planSynthesisCall(input, { reads: [...answers, reviews], receives, only_if: mustAct ? null : only_if }),
   ];
 };
+
+function hasReplied(run: Run, { name }: Member): boolean {
+  return run.finishedCalls().some(({ stage, seat, outcome }) => stage === "answer" && seat === name && outcome.ok);
+}
 
 function listInAskingOrder({ members, calibration }: Plan): Member[] {
   return calibration?.order.flatMap((name) => members.filter((member) => member.name === name)) ?? members;

@@ -56,7 +56,8 @@ export const COMPLETE_FORMS = {
   "more cached than prompt": (m) => ({ ...plain(m), prompt_tokens_details: { cached_tokens: m.prompt * 3 } }),
   "more cached than prompt, and reasoning only in the total": (m) => ({
     prompt_tokens: m.prompt,
-    prompt_tokens_details: { cached_tokens: m.prompt * 3 },
+    // If the two were equal, this would be a true report of a cheaper call, which no reader could tell from one.
+    prompt_tokens_details: { cached_tokens: m.prompt * 3 + Number(m.prompt * 3 === m.reasoning) },
     completion_tokens: m.completion - m.reasoning,
     total_tokens: m.prompt + m.completion,
   }),

@@ -10,6 +10,8 @@ test.each([
   ["a kill after an open breaker has skipped the chairman", 94_513],
   ["a run that is deleted while it is ahead of its writes", 127_360],
   ["a store that is removed during the resume of a run with unsaved spend", 262_529],
+  ["a cascade whose resume is cancelled at once", 444_303],
+  ["false counts that would add up by chance", 465_459],
 ])("%s", async (_, seed) => expect((await simulate(seed, 1)).violations).toEqual([]));
 
 test("600 councils with faults, kills and cancels satisfy every invariant", async () => {
