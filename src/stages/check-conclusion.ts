@@ -12,9 +12,9 @@ export async function checkConclusion(run: Run, conclusion: Conclusion): Promise
   if (typeof answer !== "string" || conclusion.tool_calls) return conclusion;
   // A report of a deadlock is our own text, and no candidate.
   const isReport = answer_source === "disagreement_report";
-  const passed = !isReport && (await passesCheck(run, answer, conclusion));
+  const passed = isReport ? undefined : await passesCheck(run, answer, conclusion);
   if (passed) return { ...conclusion, checked: true };
-  if (run.signal.aborted) return conclusion;
+  if (passed === undefined && run.signal.aborted) return conclusion;
 
   const best = findBestPassingAnswer(run);
   if (best && isReport) return conclusion;
@@ -39,15 +39,19 @@ export async function checkConclusion(run: Run, conclusion: Conclusion): Promise
   };
 }
 
-/** A member's own answer has been checked already. */
-async function passesCheck(run: Run, text: string, { answer_source, answer_model }: Conclusion): Promise<boolean> {
+/** A member's own answer has been checked already. Undefined when a cancel came before the verdict. */
+async function passesCheck(
+  run: Run,
+  text: string,
+  { answer_source, answer_model }: Conclusion,
+): Promise<boolean | undefined> {
   const isSynthesis = answer_source === "synthesis";
   const earlier = run.finishedChecks().findLast((event) => event.text === text && event.check.model === answer_model);
   if (earlier && !isSynthesis) return earlier.check.passed;
   run.beginSynthesis();
   const candidate = isSynthesis ? "synthesis" : "final";
   const [check] = await run.check([{ key: "final", candidate, name: null, model: answer_model ?? null, text }]);
-  return check?.passed === true;
+  return check?.passed;
 }
 
 /** The best ranked. Among equals it is a revision, and then the first in the calibration's order or the pool's. */

@@ -36,10 +36,13 @@ export async function vote(run: Run): Promise<Conclusion> {
       : await concludeIfTooFewAnswers(run, answers, leading);
   if (early) return early;
 
-  const { standings } = await review(run, tied.length === 1 ? [] : answers);
+  const { ballots, standings } = await review(run, tied.length === 1 ? [] : answers);
   const [winner, ...rivals] = breakTieByReview(tied, answers, standings);
   const winningAnswer = answers.find(({ member }) => winner?.voters.includes(member.name));
   if (!winner || !winningAnswer) return concludeWithBestAnswer(run, { answers, standings }, "No member cast a vote");
+  // A tie that the review had no time to break is no deadlock.
+  if (rivals.length > 0 && run.signal.aborted && run.plan.review && ballots.length < answers.length)
+    return concludeWithBestAnswer(run, { answers, standings }, "The vote was tied, and its review was not finished");
   if (votes.length === 1 || hasEarlyAgreement(answers))
     await checkAgreementWithSecondOpinion(run, winningAnswer, unlessSchema(run.brief, SHORT_ANSWER_FORMAT));
 
