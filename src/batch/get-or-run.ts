@@ -51,13 +51,17 @@ export const batchRowKey = (identity: string, row: QuestionRow): string =>
 const attemptRunId = ({ key, scope }: Pick<RowRun, "key" | "scope">, attempt: number): string =>
   `${key}-${hashJson([scope, attempt]).slice(0, 6)}`;
 
+const readUnsavedUsd = async (store: Store | undefined, runId: string): Promise<number> =>
+  (await store?.unsavedSpend?.sum(runId)) ?? 0;
+
 /** What a spend cap counts for all of a job's saved attempts. */
 export async function readSavedSpend(store: Store, job: Pick<RowRun, "key" | "scope">): Promise<number> {
   let usd = 0;
   for (let attempt = 1; ; attempt++) {
-    const events = await store.events(attemptRunId(job, attempt));
+    const runId = attemptRunId(job, attempt);
+    const events = await store.events(runId);
     if (events.length === 0) return usd;
-    usd += costAgainstCap(foldUsage(events).total);
+    usd += costAgainstCap(foldUsage(events).total) + (await readUnsavedUsd(store, runId));
   }
 }
 
@@ -98,7 +102,8 @@ export async function getOrRun(
       onEarlierSpend?.(before.known_cost_usd);
       if (saved.at(-1)?.type !== "run.finished" || run.result.status === "cancelled") {
         // A run keeps the cap that it began with. If the current budget cannot cover that, a new run is started.
-        const reservation = await budget.reserveExactly(Math.max(0, cap - costAgainstCap(before)));
+        const spentUsd = costAgainstCap(before) + (await readUnsavedUsd(store, run_id));
+        const reservation = await budget.reserveExactly(Math.max(0, cap - spentUsd));
         if (!reservation) continue;
         run = await runAndSettle(reservation, toResumeJob(run_id, options), before);
         if (run.result.status === "cancelled") return null;

@@ -66,6 +66,7 @@ export async function executeRun(execution: RunExecution): Promise<Result> {
     waitsOutOutages: execution.waitsOutOutages === true,
     storeLocation: execution.storeLocation,
     unsavedSpend: execution.unsavedSpend,
+    unsavedUsd: execution.unsavedUsd,
     cancel: execution.cancel,
     publish,
     onStop: (reason) => stop.abort(reason),

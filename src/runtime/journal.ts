@@ -16,6 +16,8 @@ export interface JournalOptions extends Omit<JournalWriterOptions, "onUnavailabl
   /** Where the store is, for notices. */
   storeLocation?: string;
   unsavedSpend?: UnsavedSpend;
+  /** What requests from before an interruption may have cost, although the journal lacks them. */
+  unsavedUsd?: number;
   publish(event: CouncilEvent): void;
 }
 
@@ -78,7 +80,7 @@ export class Journal {
   async secureReservation(usd: number, signal: AbortSignal): Promise<boolean> {
     const writer = this.#writer;
     if (usd === 0 || !this.#options.lease || !(this.storeWaits.isAhead || writer.failure)) return true;
-    const isStored = writer.idle().then(() => !writer.failure);
+    const isStored = writer.idle().then(() => !writer.failure && !writer.isSuperseded);
     const remove = await this.#options.unsavedSpend?.add(this.#runId, usd).catch(() => undefined);
     if (!remove) return (await raceAbort(isStored, signal)) === true;
     isStored.then((stored) => (stored ? remove() : undefined)).catch(() => {});
@@ -88,13 +90,14 @@ export class Journal {
   /** Appends the last event and releases the lease. The result that it returns says if any of the run is not saved. */
   async finish(result: Result): Promise<Result> {
     const writer = this.#writer;
-    const { storeLocation } = this.#options;
+    const { storeLocation, unsavedUsd } = this.#options;
     const wasSlow = this.storeWaits.isAhead && writer.busyMs + this.#currentWriteMs() >= LAST_WRITE_MS;
     const slowNotice = `${describeStore(storeLocation)} was locked or slow, so the run went on without waiting for each write.`;
     const unforeseen_costs = foldUnforeseenCosts(this.events, result.answer !== null && result.status !== "cancelled");
     const event = this.stamp({
       type: "run.finished",
       ...(Object.keys(unforeseen_costs).length > 0 && { unforeseen_costs }),
+      ...(unsavedUsd ? { unsaved_usd: unsavedUsd } : {}),
       result: wasSlow ? { ...result, notices: [...result.notices, slowNotice] } : result,
     }) as Extract<StoredEvent, { type: "run.finished" }>;
 

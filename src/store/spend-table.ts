@@ -96,9 +96,9 @@ async function reserve(
  * belongs to the day on which the run was last admitted. A run that never ends keeps its reservation.
  */
 export function settleRunIfLeased(event: EventOfType<"run.finished">, token: string): SqlStatement[] {
-  const { run_id, at, result, unforeseen_costs = {} } = event;
+  const { run_id, at, result, unforeseen_costs = {}, unsaved_usd = 0 } = event;
   const today = startOfUtcDay(Date.parse(at));
-  const usd = costAgainstCap(result.usage.total);
+  const usd = costAgainstCap(result.usage.total) + unsaved_usd;
   const isLeased = "EXISTS (SELECT 1 FROM runs WHERE id = ? AND hold = ?)";
   return [
     [

@@ -27,7 +27,6 @@ import {
   type StoreWarningListener,
   type ThreadLink,
 } from "./store.js";
-import { rememberUnsavedSpend } from "./unsaved-spend.js";
 
 /**
  * How many times workers may take over a queued run. A run that crashes its worker must not be passed between workers
@@ -143,7 +142,8 @@ export abstract class SqlStore implements Store {
         taken ?? (await this.query("SELECT cancel_requested FROM runs WHERE id = ? AND hold = ?", [runId, token]))[0]
       );
     };
-    const restoreUnsavedSpend = await rememberUnsavedSpend((this as Store).unsavedSpend, runId);
+    // The resume reads the unsaved spend too, and reports a failure.
+    const restoreUnsavedSpend = await (this as Store).unsavedSpend?.snapshot(runId).catch(() => undefined);
     return leases.acquire(claim, () => this.events(runId), restoreUnsavedSpend);
   }
 

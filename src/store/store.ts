@@ -125,6 +125,8 @@ export interface UnsavedSpend {
   /** Returns a function that removes it again. */
   add(runId: string, usd: number): Promise<() => Promise<void>>;
   sum(runId: string): Promise<number>;
+  /** Returns a function that puts back what the run has unsaved now, in case the store is removed during a resume. */
+  snapshot(runId: string): Promise<() => Promise<void>>;
   clear(runId: string): Promise<void>;
 }
 

@@ -18,20 +18,10 @@ export function createUnsavedSpendFiles(folder: string): UnsavedSpend {
     },
     sum: async (runId) =>
       sumOf((await listFiles(runId)).map((name) => Math.max(0, Number(name.split("_").at(-1)) || 0))),
+    async snapshot(runId) {
+      const names = await listFiles(runId);
+      return async () => void (await Promise.all(names.map((name) => writeFile(join(folder, name), ""))));
+    },
     clear: async (runId) => void (await Promise.all((await listFiles(runId)).map(remove))),
-  };
-}
-
-/** Returns a function that puts back what a run has unsaved now, in case the folder is removed while it is resumed. */
-export async function rememberUnsavedSpend(
-  spend: UnsavedSpend | undefined,
-  runId: string,
-): Promise<(() => Promise<void>) | undefined> {
-  // The resume reads it too, and reports a failure.
-  const usd = await spend?.sum(runId).catch(() => 0);
-  if (!spend || !usd) return undefined;
-  return async () => {
-    const missingUsd = usd - (await spend.sum(runId));
-    if (missingUsd > 0) await spend.add(runId, missingUsd);
   };
 }

@@ -76,10 +76,11 @@ export async function playDay(seed: number, database) {
   };
   const runs = await clock.run(Promise.all(Array.from({ length: pick([4, 8, 16]) }, (_, index) => request(index))));
   for (const { store } of servers) void store.close();
-  return { capUsd, calls, runs };
+  return { capUsd, calls, runs, ledgerUsd: database.readLedgerUsd() };
 }
 
-export function checkDay({ capUsd, calls, runs }) {
+export function checkDay({ capUsd, calls, runs, ledgerUsd }) {
+  assert.ok(meteredUsd(calls) <= ledgerUsd + 1e-9, `billed ${meteredUsd(calls)}, and the ledger has ${ledgerUsd}`);
   assert.ok(meteredUsd(calls) <= capUsd, `billed ${meteredUsd(calls)} under a daily cap of ${capUsd}`);
   for (const { run_id, outcome, result } of runs) {
     const own = calls.filter(({ prompt }) => prompt.includes(`${run_id}?`));

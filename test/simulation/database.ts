@@ -26,6 +26,11 @@ export class SimulatedDatabase {
     this.generation++;
   }
 
+  /** What the daily cap counts as spent or reserved. */
+  readLedgerUsd() {
+    return Number(this.#connection.execute([["SELECT sum(usd) AS usd FROM spend_entries"]])[0][0].usd);
+  }
+
   reset() {
     this.vanish();
     this.lockedUntil = 0;
@@ -55,6 +60,12 @@ export class SimulatedDatabase {
         },
         sum: async (runId) =>
           [...database.unsaved].reduce((sum, entry) => sum + (entry.runId === runId ? entry.usd : 0), 0),
+        async snapshot(runId) {
+          const entries = [...database.unsaved].filter((entry) => entry.runId === runId);
+          return async () => {
+            for (const entry of entries) database.unsaved.add(entry);
+          };
+        },
       } as never;
       async connect() {
         return {

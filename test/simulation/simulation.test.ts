@@ -12,6 +12,7 @@ test.each([
   ["a store that is removed during the resume of a run with unsaved spend", 262_529],
   ["a cascade whose resume is cancelled at once", 444_303],
   ["false counts that would add up by chance", 465_459],
+  ["a day on which a run with unsaved spend is resumed", 38_320],
 ])("%s", async (_, seed) => expect((await simulate(seed, 1)).violations).toEqual([]));
 
 test("600 councils with faults, kills and cancels satisfy every invariant", async () => {

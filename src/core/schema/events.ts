@@ -120,11 +120,13 @@ export type EventBody =
    * `superseded` is never stored. It means that this process lost its lease, and another process will report how the
    * run really ends. `storage_error` is never stored either: it says why a run has the flag `not_saved`.
    * `unforeseen_costs` has the dearest call to each model that has no price, or that cost more than its price.
+   * `unsaved_usd` is the most that was spent, before an interruption, on calls that the journal lacks.
    */
   | {
       type: "run.finished";
       result: Result;
       unforeseen_costs?: Record<string, number>;
+      unsaved_usd?: number;
       superseded?: true;
       storage_error?: string;
     };
