@@ -60,8 +60,9 @@ export async function readSavedSpend(store: Store, job: Pick<RowRun, "key" | "sc
   for (let attempt = 1; ; attempt++) {
     const runId = attemptRunId(job, attempt);
     const events = await store.events(runId);
-    if (events.length === 0) return usd;
+    // A run that began while the store was locked may have spent money, and have no journal.
     usd += costAgainstCap(foldUsage(events).total) + (await readUnsavedUsd(store, runId));
+    if (events.length === 0) return usd;
   }
 }
 

@@ -8,8 +8,8 @@ import { spawnServer } from "../serve/support.js";
 import { world } from "../support/world.js";
 import { createMeter } from "./support.js";
 
-/** Locks the store at the first answer, and calls `stop` when the chairman's first request has arrived. */
-async function lockedUntilSynthesis(settings = {}) {
+/** Locks the store at the first answer, and calls `stop` when the chairman's first request has arrived, or a later one. */
+async function lockedUntilSynthesis(settings = {}, nth = 1) {
   const meter = createMeter();
   const testWorld = await world({
     settings: { prices: meter.prices, timeouts: { high: { total: 12_000 } }, tiers: { default: "high" }, ...settings },
@@ -23,10 +23,10 @@ async function lockedUntilSynthesis(settings = {}) {
       lock = new DatabaseSync(join(state, "council.db"), { timeout: 10_000 });
       lock.exec("BEGIN IMMEDIATE");
     }
-    return { cost, hang: call.stage === "synthesis" && !hasStopped };
+    return { cost, hang: call.stage === "synthesis" && !hasStopped && provider.of("synthesis").length >= nth };
   };
   const stopAndUnlock = async (stop) => {
-    await provider.until(() => provider.of("synthesis").length > 0);
+    await provider.until(() => provider.of("synthesis").length >= nth);
     await stop();
     hasStopped = true;
     lock.close();
@@ -55,10 +55,13 @@ test.each([
   expect(spentUsd).toBeCloseTo((await council.get(runId)).usage.total.max_cost_usd + unsavedUsd);
 });
 
-test("a batch's cap counts them when the batch is run again", async () => {
-  const { start, cli, write, meter, stopAndUnlock } = await lockedUntilSynthesis();
+test.each([
+  ["part of", 1],
+  ["none of", 2],
+])("a batch that is run again counts them when %s a row's run was saved", async (_, nth) => {
+  const { start, cli, write, meter, stopAndUnlock } = await lockedUntilSynthesis({}, nth);
   const rows = Array.from({ length: 8 }, (_, id) => `${JSON.stringify({ id, question: `Which ${id}?` })}\n`).join("");
-  const args = ["batch", write("questions.jsonl", rows), "--out", "out.jsonl", "--max-usd", "3"];
+  const args = ["batch", write("questions.jsonl", rows), "--out", "out.jsonl", "--max-usd", "3", "--concurrency", "1"];
   const first = start(args);
   await stopAndUnlock(() => kill(first));
   const billedBefore = meter.usd;
