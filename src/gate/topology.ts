@@ -2,18 +2,17 @@ import PQueue from "p-queue";
 import type { Conclusion } from "../core/schema/result.js";
 import type { CallPlanningInput, PlannedCalls } from "../runtime/outline.js";
 import type { Run } from "../runtime/run.js";
-import { concludeIfTooFewAnswers, concludeWithBestAnswer } from "../stages/member-fallback.js";
 import { planAnswerCalls, planCalls, planSynthesisCall } from "../topologies/outline-steps.js";
 import { askChairmanToMerge } from "./chairman.js";
 import { confirmFindings } from "./confirm.js";
-import { presentFindings } from "./findings/present.js";
 import { ReviewedCode } from "./findings/surroundings.js";
-import { findingsAsMarkdown, reportAsMarkdown } from "./formats/markdown.js";
+import { reportAsMarkdown } from "./formats/markdown.js";
+import { concludeWithMemberFindings } from "./member-findings.js";
 import { briefForPart } from "./prompts/findings.js";
 import { buildGateReport } from "./report.js";
 import { listFileReviews } from "./reuse/file-review.js";
 import type { GateInput } from "./review-input.js";
-import { type PartReview, reviewPart } from "./review-part.js";
+import { reviewPart } from "./review-part.js";
 import { MIN_READABLE_REVIEWS } from "./verdict.js";
 
 /** More would only meet the providers' rate limits. */
@@ -40,7 +39,7 @@ export async function gate(run: Run): Promise<Conclusion> {
   const report = buildGateReport(input, partReviews, merge, run.isSaved ? run.id : null);
   const answer: Conclusion =
     typeof merge.chairman === "string"
-      ? await concludeWithMemberFindings(run, partReviews)
+      ? await concludeWithMemberFindings(run, input, partReviews)
       : {
           answer: reportAsMarkdown(report),
           answer_model: merge.model,
@@ -78,25 +77,3 @@ gate.outline = (outlineInput: CallPlanningInput): PlannedCalls[] => {
   };
   return [...partSteps, planSynthesisCall({ ...outlineInput, brief: chairmanBrief }, merge)];
 };
-
-/** The last fallback: one member's findings, labelled as such. */
-async function concludeWithMemberFindings(run: Run, partReviews: readonly PartReview[]): Promise<Conclusion> {
-  const answers = run.plan.members.flatMap(({ name }) => {
-    const answer = partReviews.flatMap(({ readers }) => readers).find(({ member }) => member.name === name);
-    const own = partReviews
-      .flatMap(({ findings }) => findings)
-      .map((finding) => ({ ...finding, checks: null, claims: finding.claims.filter(({ member }) => member === name) }))
-      .filter(({ claims }) => claims.length > 0);
-    const { findings } = presentFindings(own, { failOn: "critical", acceptances: [], threshold: null });
-    return answer ? { ...answer, text: findingsAsMarkdown(findings) || "No findings." } : [];
-  });
-  // The shared notices count those who answered, which an unreadable answer would make untrue.
-  if (
-    answers.length < MIN_READABLE_REVIEWS &&
-    partReviews.some((partReview) => partReview.answers.length > partReview.readers.length)
-  ) {
-    const [sole] = answers;
-    return sole ? { answer: sole.text, answer_model: sole.model, answer_source: "sole_member" } : {};
-  }
-  return (await concludeIfTooFewAnswers(run, answers)) ?? concludeWithBestAnswer(run, { answers });
-}

@@ -15,7 +15,7 @@ import {
   TERN,
   upholds,
 } from "./council.js";
-import { APP, BUG, findings, numberedLines } from "./support.js";
+import { APP, BUG, findings, numberedLines, repository } from "./support.js";
 
 const lone = { [OWL]: findings(BUG) };
 
@@ -278,3 +278,17 @@ test("a review cut after every event resumes to the same report, and repeats no 
     );
   }
 });
+
+test.each([
+  ["confirmed", BUG.description, TERN],
+  ["refuted", "No findings.", OWL],
+])(
+  "with no chairman, a lone finding that is %s decides whose findings are the answer",
+  async (verdict, text, model) => {
+    const script = councilScript({ answer: { [TERN]: findings(BUG) }, confirm: check(verdict), synthesis: fails(401) });
+    const { stage, verify, council } = await repository({ script });
+    stage({ "app.js": APP });
+    const result = await council().get((await verify({ staged: true })).run_id);
+    expect(result).toMatchObject({ answer: expect.stringContaining(text), answer_model: model });
+  },
+);
