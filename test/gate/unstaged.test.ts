@@ -129,8 +129,9 @@ test("converted line endings, a filter's output and a sparse checkout are not ch
     "far/a.js": "far();\n",
   };
   const { git, write, council, cwd } = await repository({ base });
-  git("config", "filter.upper.clean", "tr A-Z a-z");
-  write("x.dat", "STORED\n");
+  git("config", "filter.upper.clean", "tr A-Z a-z | tr -d '!'");
+  // Git may not record the new times of a file that was rewritten within one second, at the same size.
+  write("x.dat", "STORED!\n");
   git("sparse-checkout", "set", "near");
   git("add", "x.dat");
   utimesSync(join(cwd, ".git/index"), new Date(), new Date(Date.now() + 1000));
